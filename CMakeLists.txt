@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.24)
+project(
+  nttforge
+  VERSION 0.1.0
+  DESCRIPTION "A code-generating autotuner for number-theoretic transforms on GPUs"
+  LANGUAGES C CXX)
+
+option(NTTFORGE_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(NTTFORGE_SANITIZE "Build with ASan and UBSan, and compile host kernels with them" OFF)
+set(NTTFORGE_DEPS
+    "${PROJECT_SOURCE_DIR}/.deps"
+    CACHE PATH "Where scripts/setup.sh puts what the system lacks")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE
+      Release
+      CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+add_subdirectory(generator)
+add_subdirectory(tuning_db)
+add_subdirectory(runtime)
+add_subdirectory(tools)
+if(NTTFORGE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,42 @@
+# Each library comes from the system if it is there, else from a pinned release.
+include(FetchContent)
+find_package(Threads REQUIRED)
+list(APPEND CMAKE_PREFIX_PATH "${NTTFORGE_DEPS}/inja")
+set(CMAKE_POLICY_DEFAULT_CMP0077 NEW) # lets the variables below set the libraries' options
+set(CMAKE_POLICY_VERSION_MINIMUM 3.5)
+
+macro(nttforge_dependency name repository tag)
+  FetchContent_Declare(
+    ${name}
+    GIT_REPOSITORY "https://github.com/${repository}.git"
+    GIT_TAG ${tag}
+    ${ARGN} FIND_PACKAGE_ARGS CONFIG)
+  FetchContent_MakeAvailable(${name})
+endmacro()
+
+set(INJA_USE_EMBEDDED_JSON OFF)
+set(INJA_BUILD_TESTS OFF)
+set(INJA_INSTALL OFF)
+set(INJA_EXPORT OFF)
+set(BUILD_BENCHMARK OFF)
+set(SQLITECPP_RUN_CPPLINT OFF)
+set(SQLITECPP_RUN_CPPCHECK OFF)
+set(INSTALL_GTEST OFF)
+
+nttforge_dependency(fmt fmtlib/fmt 9.1.0)
+nttforge_dependency(nlohmann_json nlohmann/json v3.11.2)
+nttforge_dependency(inja pantor/inja v3.5.0)
+nttforge_dependency(CLI11 CLIUtils/CLI11 v2.1.2)
+nttforge_dependency(SQLiteCpp SRombauts/SQLiteCpp 3.2.1 GIT_SUBMODULES "")
+
+# xxHash is used as a header alone, and Debian gives it no CMake package.
+find_path(XXHASH_INCLUDE_DIR xxhash.h)
+if(NOT XXHASH_INCLUDE_DIR)
+  nttforge_dependency(xxhash_source Cyan4973/xxHash v0.8.2)
+  set(XXHASH_INCLUDE_DIR "${xxhash_source_SOURCE_DIR}")
+endif()
+
+if(NTTFORGE_TESTS)
+  nttforge_dependency(GTest google/googletest release-1.12.1)
+  nttforge_dependency(rapidcheck emil-e/rapidcheck 08b5058)
+endif()

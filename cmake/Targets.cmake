@@ -1,0 +1,28 @@
+function(nttforge_settings target)
+  # GCC 12 finds a false overlap in every concatenation of strings.
+  target_compile_options(${target} PRIVATE -Wall -Wextra $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> -fno-semantic-interposition)
+  if(NTTFORGE_SANITIZE)
+    target_compile_options(${target} PRIVATE -fsanitize=address,undefined -fno-sanitize-recover=all)
+    target_link_options(${target} PUBLIC -fsanitize=address,undefined)
+  endif()
+endfunction()
+
+function(nttforge_library target)
+  add_library(${target} STATIC ${ARGN})
+  nttforge_settings(${target})
+endfunction()
+
+# Writes a source file whose function `name` maps the files under `folder` to their text.
+function(nttforge_embed name folder pattern source_variable)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${folder}" "${folder}/${pattern}")
+  set(entries "")
+  foreach(file IN LISTS files)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${folder}/${file}")
+    file(READ "${folder}/${file}" text)
+    string(APPEND entries "      {\"${file}\", R\"embedded(${text})embedded\"},\n")
+  endforeach()
+  set(source "${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp")
+  configure_file("${PROJECT_SOURCE_DIR}/cmake/embedded.cpp.in" "${source}" @ONLY)
+  set_source_files_properties("${source}" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  set(${source_variable} "${source}" PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <nttforge/error.hpp>
+#include <nttforge/integer.hpp>
+#include <optional>
+#include <vector>
+
+namespace nttforge {
+
+/// The named fields. For a curve, this is its scalar field.
+enum class Field { goldilocks, babybear, koalabear, bn254, bls12_381, bls12_377 };
+
+inline constexpr Field goldilocks = Field::goldilocks;
+inline constexpr Field babybear = Field::babybear;
+inline constexpr Field koalabear = Field::koalabear;
+inline constexpr Field bn254 = Field::bn254;
+inline constexpr Field bls12_381 = Field::bls12_381;
+inline constexpr Field bls12_377 = Field::bls12_377;
+
+/// With f the polynomial whose coefficients are x, W the root and S the shift:
+enum class Op {
+  forward,   ///< X[k] = f(S W^k), or f(W^(2k+1)) in a negacyclic ring.
+  inverse,   ///< Undoes `forward`, 1/n included.
+  lde,       ///< The n 2^log_blowup values f(S W^k).
+  multiply,  ///< The product of two coefficient vectors in the ring.
+};
+
+enum class Ring { cyclic, negacyclic };
+
+/// Input order, then output order: natural or bit-reversed.
+enum class Order { nn, nr, rn, rr };
+
+enum class LdeFrom { coefficients, evaluations };
+
+/// Element j of transform t is at t * stride + j, or at j * stride + t (a row-major matrix).
+enum class Layout { contiguous, interleaved };
+
+/// How elements are stored. Only `multiply` depends on it.
+enum class Form { plain, montgomery };
+
+enum class Convention {
+  plonky3,
+  plonky2,
+  winterfell,
+  risc0,
+  arkworks,
+  gnark,
+  seal,
+  openfhe,
+  lattigo
+};
+
+inline constexpr unsigned max_limbs = 128;
+
+/// What to compute. A member left unset takes the convention's value, else its default.
+struct Problem {
+  std::optional<Field> field{};         ///< Goldilocks, unless `moduli` are given.
+  std::vector<std::uint64_t> moduli{};  ///< Odd primes. Several make an RNS basis.
+  unsigned log_n = 0;
+  std::uint64_t batch = 1;  ///< Transforms per call; polynomials, for RNS.
+  Op op = Op::forward;
+  std::optional<Ring> ring{};
+  std::optional<Order> order{};
+  std::vector<Integer> roots{};  ///< One per modulus: of order n, 2n (negacyclic) or n 2^b (lde).
+  std::optional<Integer> shift{};
+  unsigned log_blowup = 1;
+  std::optional<LdeFrom> lde_from{};
+  std::optional<Layout> layout{};
+  std::uint64_t in_stride = 0;  ///< In elements; 0 means tight.
+  std::uint64_t out_stride = 0;
+  std::optional<Form> form{};
+  unsigned word_bits = 0;    ///< 32 or 64; 0 picks 32 if every modulus is below 2^31.
+  unsigned input_bound = 1;  ///< Input is below this multiple of its modulus: 1, 2 or 4.
+  std::optional<Convention> convention{};
+};
+
+/// The `count` largest primes below 2^bits that are 1 mod 2n, smallest first.
+std::vector<std::uint64_t> ntt_primes(unsigned bits, unsigned count, unsigned log_n);
+
+}  // namespace nttforge

@@ -1,0 +1,44 @@
+#include "generator/lowering/table_seeds.hpp"
+
+namespace nttforge {
+
+TableSeeds::TableSeeds(const Transform& transform, const Limb& limb)
+    : log_blowup_(transform.shape.log_blowup) {
+  const Shape& shape = transform.shape;
+  const PrimeField field(limb.modulus);
+  one_ = field.pow(2, shape.words.montgomery_bits());
+  const auto squares = [&](Integer base) {
+    std::vector<Integer> list;
+    for (unsigned i = 0; i <= shape.log_out(); ++i, base = field.mul(base, base)) {
+      list.push_back(field.mul(base, one_));
+    }
+    return list;
+  };
+  forward_ = {squares(limb.root), squares(limb.shift)};
+  if (shape.op == Op::forward) return;
+  inverse_ = {squares(field.inverse(limb.root)), squares(field.inverse(limb.shift))};
+
+  Integer divisor = pow2(shape.log_n);
+  scale_ = one_;
+  if (shape.op == Op::multiply) {
+    // Undo the pointwise step's Montgomery factor, and apply the one that the stored form wants.
+    scale_ = field.mul(scale_, one_);
+    if (transform.form == Form::montgomery) {
+      divisor = field.mul(divisor, field.pow(2, u64{8} * shape.words.bytes));
+    }
+  }
+  scale_ = field.mul(scale_, field.inverse(divisor));
+}
+
+std::vector<Integer> TableSeeds::of(const Table& table) const {
+  const Squares& squares = table.sweep.inverse ? inverse_ : forward_;
+  const unsigned root_squarings = log_blowup_ - table.sweep.log_cosets;
+  std::vector<Integer> seeds{table.scaled ? scale_ : one_,
+                             table.log_shift ? squares.shift[*table.log_shift] : one_};
+  for (const Table::IndexBit& bit : table.bits) {
+    seeds.push_back(bit.is_power ? one_ : squares.root[root_squarings + bit.log_weight]);
+  }
+  return seeds;
+}
+
+}  // namespace nttforge

@@ -1,0 +1,61 @@
+// Who holds which element at each moment of a pass.
+#pragma once
+
+#include "generator/lowering/sweeps.hpp"
+#include "generator/schedule.hpp"
+#include "generator/target.hpp"
+
+namespace nttforge {
+
+/// A line is one transform of the batch, or in a row-major matrix one column of one group of rows.
+/// A tile may hold several lines; the bits that number them are the slots from here on.
+inline constexpr Slot first_line_slot = 64;
+
+/// The tile's slots, dealt to the bits of a register index and of the thread index. Lowest first.
+struct Placement {
+  std::vector<Slot> registers;
+  std::vector<Slot> threads;
+
+  bool operator==(const Placement&) const = default;
+};
+
+/// The time between two exchanges.
+struct Phase {
+  Placement placement;
+  std::optional<StageSpan> stage;  ///< None if it only lengthens the runs of a load or store.
+  Twiddles twiddles = Twiddles::table;
+};
+
+struct Tile {
+  AddressMap in;
+  AddressMap out;
+  std::vector<Phase> phases;
+  std::vector<Slot> block_slots;   ///< The low bits of the block index; the rest count lines.
+  std::vector<Slot> folded_slots;  ///< Row-major only: line = transform + batch * (these bits).
+  unsigned line_bits = 0;
+  bool adjacent_lines = false;  ///< Whether consecutive lines are neighbours in memory.
+  unsigned lane_bits = 0;
+
+  /// The tile of a pass that follows `start` bits of earlier stages. Throws InvalidInput with the
+  /// reason if `pass` does not suit the shape or the target.
+  static Tile of(const Shape& shape, const Target& target, const PassSchedule& pass, unsigned start);
+
+  const StageSpan& first_stage() const;
+  const StageSpan& last_stage() const;
+  bool is_first() const { return !first_stage().sweep.second && first_stage().starts_sweep(); }
+  bool exchanges() const;
+
+  /// Whether this is the pass of an LDE that reads n elements and writes every coset.
+  bool extends() const;
+
+  /// Whether each block writes just the addresses that it read.
+  bool runs_in_place() const;
+
+  /// How many adjacent elements a wave touches in one access, as a power of two.
+  unsigned log_run(const Placement& placement, const AddressMap& map) const;
+
+  /// Whether data moves between waves in an exchange.
+  bool crosses_waves(const Placement& from, const Placement& to) const;
+};
+
+}  // namespace nttforge

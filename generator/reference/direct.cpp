@@ -1,0 +1,134 @@
+#include <mutex>
+
+#include "generator/math/prime_field.hpp"
+#include "generator/reference/parallel.hpp"
+#include "generator/reference/reference.hpp"
+
+namespace nttforge {
+namespace {
+
+constexpr u64 grain = 1 << 16;
+
+/// The sums that define each operation, for one transform of the batch.
+template <std::size_t N>
+class Definition {
+  using Value = typename Montgomery<N>::Value;
+
+ public:
+  Definition(const Transform& transform, const Operands& operands, u64 member, unsigned limb, std::optional<u64> only)
+      : transform_(transform),
+        operands_(operands),
+        member_(member),
+        limb_index_(limb),
+        only_(only),
+        limb_(transform.limbs[limb]),
+        n_(pow2(transform.shape.log_n)),
+        field_(limb_.modulus),
+        ring_(limb_.modulus) {}
+
+  Integer output(u64 k) const {
+    const Shape& shape = transform_.shape;
+    if (shape.op == Op::multiply) return product(k);
+    if (shape.op == Op::inverse) {
+      const Integer sum = polynomial_at(field_.inverse(field_.pow(limb_.root, k)));
+      return field_.mul(sum, field_.inverse(field_.mul(n_, field_.pow(limb_.shift, k))));
+    }
+    const Integer point = field_.mul(limb_.shift, field_.pow(limb_.root, k));
+    return shape.from_evaluations ? interpolant_at(point) : polynomial_at(point);
+  }
+
+ private:
+  Value form(const Integer& plain) const { return ring_.to_form(ring_.truncate(plain)); }
+
+  /// From an input's index to its stored position, or back.
+  u64 reorder(u64 j) const {
+    return transform_.shape.reversed_in() ? reverse_bits(j, transform_.shape.log_n) : j;
+  }
+
+  Value element(const Words& words, u64 j) const {
+    return form(words.get(transform_.input().at(member_, limb_index_, reorder(j))));
+  }
+
+  /// Adds up part(first, end), in Montgomery form, over pieces of the indices below n.
+  template <class Part>
+  Integer sum(const Part& part) const {
+    if (only_) {
+      const u64 j = reorder(*only_);
+      return ring_.widen(ring_.from_form(part(j, j + 1)));
+    }
+    std::mutex mutex;
+    Value total{};
+    parallel_for(n_, grain, [&](u64 first, u64 end) {
+      const Value value = part(first, end);
+      const std::lock_guard lock(mutex);
+      total = ring_.add(total, value);
+    });
+    return ring_.widen(ring_.from_form(total));
+  }
+
+  Integer polynomial_at(const Integer& point) const {
+    const Value z = form(point);
+    return sum([&](u64 first, u64 end) {
+      Value horner{};
+      for (u64 j = end; j-- > first;) horner = ring_.add(ring_.mul(horner, z), element(operands_.in, j));
+      return ring_.mul(horner, ring_.pow(z, first));
+    });
+  }
+
+  /// The barycentric formula: (z^n - 1) / n times the sum of x[j] w^j / (z - w^j).
+  Integer interpolant_at(const Integer& point) const {
+    const Value z = form(point);
+    const Value root = ring_.pow(form(limb_.root), pow2(transform_.shape.log_blowup));
+    const Value scale = form(field_.mul(field_.sub(field_.pow(point, n_), 1), field_.inverse(n_)));
+    return sum([&](u64 first, u64 end) {
+      Value numerator{};
+      Value denominator = form(1);
+      Value node = ring_.pow(root, first);
+      for (u64 j = first; j < end; ++j, node = ring_.mul(node, root)) {
+        if (node == z) return element(operands_.in, j);  // and the scale is zero for all the others
+        const Value gap = ring_.sub(z, node);
+        const Value term = ring_.mul(element(operands_.in, j), node);
+        numerator = ring_.add(ring_.mul(numerator, gap), ring_.mul(term, denominator));
+        denominator = ring_.mul(denominator, gap);
+      }
+      return ring_.mul(ring_.mul(numerator, scale), ring_.pow(denominator, limb_.modulus - 2));
+    });
+  }
+
+  /// X^n is shift^n: 1 in a cyclic ring, and -1 in a negacyclic one.
+  Integer product(u64 k) const {
+    const Value wrap = form(field_.pow(limb_.shift, n_));
+    const Integer plain = sum([&](u64 first, u64 end) {
+      Value total{};
+      for (u64 j = first; j < end; ++j) {
+        const Value term = ring_.mul(element(operands_.in, j), element(operands_.in2, (n_ + k - j) % n_));
+        total = ring_.add(total, j <= k ? term : ring_.mul(term, wrap));
+      }
+      return total;
+    });
+    const unsigned form_bits = transform_.form == Form::montgomery ? 8 * transform_.shape.words.bytes : 0;
+    return field_.mul(plain, field_.inverse(field_.pow(2, form_bits)));
+  }
+
+  const Transform& transform_;
+  const Operands& operands_;
+  u64 member_;
+  unsigned limb_index_;
+  std::optional<u64> only_;
+  const Limb& limb_;
+  u64 n_;
+  PrimeField field_;
+  Montgomery<N> ring_;
+};
+
+}  // namespace
+
+Integer direct_output(const Transform& transform, const Operands& operands, Element output, std::optional<u64> only) {
+  const auto [member, limb, position] = output;
+  const Shape& shape = transform.shape;
+  const u64 k = shape.reversed_out() ? reverse_bits(position, shape.log_out()) : position;
+  return shape.words.bytes > 8 ? Definition<4>(transform, operands, member, limb, only).output(k)
+                               : Definition<1>(transform, operands, member, limb, only).output(k);
+}
+
+}  // namespace nttforge

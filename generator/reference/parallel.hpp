@@ -1,0 +1,34 @@
+#pragma once
+
+#include <atomic>
+#include <thread>
+
+#include "generator/support.hpp"
+
+namespace nttforge {
+
+inline thread_local bool in_parallel_loop = false;
+
+/// Calls work(first, end) on pieces of [0, count) of at most `grain`, on every core. Nested calls
+/// stay on their thread. `work` must not throw.
+template <class Work>
+void parallel_for(u64 count, u64 grain, const Work& work) {
+  const u64 pieces = ceil_div(count, grain);
+  const u64 workers = in_parallel_loop ? 1 : std::min<u64>(pieces, std::thread::hardware_concurrency());
+  std::atomic<u64> next = 0;
+  const auto drain = [&] {
+    for (u64 piece = next++; piece < pieces; piece = next++) {
+      work(piece * grain, std::min(count, (piece + 1) * grain));
+    }
+  };
+  if (workers <= 1) return drain();
+  std::vector<std::jthread> threads;
+  for (u64 i = 0; i < workers; ++i) {
+    threads.emplace_back([&] {
+      in_parallel_loop = true;
+      drain();
+    });
+  }
+}
+
+}  // namespace nttforge

@@ -1,0 +1,111 @@
+#include "generator/schedule.hpp"
+
+#include <charconv>
+
+namespace nttforge {
+namespace {
+
+constexpr std::size_t max_text_size = 8192;
+
+template <class Member>
+struct Setting {
+  std::string_view name;
+  Member PassSchedule::*member;
+};
+
+constexpr std::array<Setting<unsigned>, 5> numbers{{{"threads", &PassSchedule::threads},
+                                                    {"elements", &PassSchedule::elements},
+                                                    {"share", &PassSchedule::share},
+                                                    {"registers", &PassSchedule::registers},
+                                                    {"wave", &PassSchedule::wave}}};
+
+constexpr std::array<Setting<bool>, 4> switches{{{"direct", &PassSchedule::direct},
+                                                 {"preload", &PassSchedule::preload},
+                                                 {"early", &PassSchedule::early},
+                                                 {"cu-mode", &PassSchedule::cu_mode}}};
+
+unsigned parse_number(std::string_view digits, std::string_view token) {
+  std::uint16_t number = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
+  if (error != std::errc{} || end != digits.end()) {
+    fail("schedule: {} needs a number below 65536", quote(token));
+  }
+  return number;
+}
+
+Stage parse_stage(std::string_view token) {
+  const auto suffix = index_of(spellings(Twiddles{}), token.substr(token.size() - 1));
+  return {parse_number(token.substr(0, token.size() - (suffix ? 1 : 0)), token),
+          Twiddles(suffix.value_or(0))};
+}
+
+void parse_setting(PassSchedule& pass, std::string_view token) {
+  const std::string_view name = token.substr(0, token.find('='));
+  const std::string_view value = token.substr(std::min(name.size() + 1, token.size()));
+  const auto* const number = std::ranges::find(numbers, name, &Setting<unsigned>::name);
+  const auto* const flag = std::ranges::find(switches, token, &Setting<bool>::name);
+  if (number != numbers.end()) {
+    pass.*number->member = parse_number(value, token);
+  } else if (flag != switches.end()) {
+    pass.*flag->member = true;
+  } else if (name == "lds") {
+    pass.lds = parse_name<LdsStyle>(value, "schedule: lds");
+  } else if (name == "form") {
+    pass.form = parse_name<ArithmeticForm>(value, "schedule: form");
+  } else {
+    fail("schedule: unknown setting {}", quote(token));
+  }
+}
+
+PassSchedule parse_pass(std::string_view text) {
+  const auto tokens = split(text, " \t\r\n");
+  PassSchedule pass;
+  if (!tokens.empty()) {
+    for (const auto stage : split(tokens[0], ",")) pass.stages.push_back(parse_stage(stage));
+  }
+  if (pass.stages.empty()) fail("schedule: each pass starts with its stages, such as 4,4");
+  for (std::size_t i = 1; i < tokens.size(); ++i) parse_setting(pass, tokens[i]);
+  return pass;
+}
+
+}  // namespace
+
+unsigned PassSchedule::bits() const {
+  unsigned total = 0;
+  for (const Stage& stage : stages) total += stage.bits;
+  return total;
+}
+
+std::string PassSchedule::to_string() const {
+  const PassSchedule usual;
+  std::string text;
+  for (const Stage& stage : stages) {
+    text += formatted("{}{}{}", text.empty() ? "" : ",", stage.bits, name_of(stage.twiddles));
+  }
+  for (const auto& [name, member] : numbers) {
+    const bool always = member == &PassSchedule::threads || member == &PassSchedule::elements;
+    if (always || this->*member != usual.*member) text += formatted(" {}={}", name, this->*member);
+  }
+  if (lds != usual.lds) text += " lds=" + name_of(lds);
+  if (form != usual.form) text += " form=" + name_of(form);
+  for (const auto& [name, member] : switches) {
+    if (this->*member) text += formatted(" {}", name);
+  }
+  return text;
+}
+
+Schedule Schedule::parse(std::string_view text) {
+  if (text.size() > max_text_size) fail("schedule: the text is over {} bytes", max_text_size);
+  Schedule schedule;
+  for (const auto pass : split(text, "/")) schedule.passes.push_back(parse_pass(pass));
+  if (schedule.passes.empty()) fail("schedule: there are no passes");
+  return schedule;
+}
+
+std::string Schedule::to_string() const {
+  std::string text;
+  for (const PassSchedule& pass : passes) text += (text.empty() ? "" : " / ") + pass.to_string();
+  return text;
+}
+
+}  // namespace nttforge

@@ -1,0 +1,60 @@
+// A Schedule changes only the speed of a transform. docs/schedules.md describes its text form.
+#pragma once
+
+#include "generator/names.hpp"
+
+namespace nttforge {
+
+enum class Twiddles {
+  table,       ///< Each twiddle is loaded.
+  recurrence,  ///< One is loaded, and its powers are computed.
+  product,     ///< The data is multiplied by entries of two small tables in turn.
+};
+constexpr auto spellings(Twiddles) { return std::array{"", "r", "p"}; }
+
+enum class LdsStyle { linear, padded, swizzled };
+constexpr auto spellings(LdsStyle) { return std::array{"linear", "padded", "swizzled"}; }
+
+/// `native` is the vendor's assembly; `portable` is plain C++.
+enum class ArithmeticForm { native, portable };
+constexpr auto spellings(ArithmeticForm) { return std::array{"native", "portable"}; }
+
+/// A radix-2^bits transform in registers.
+struct Stage {
+  unsigned bits = 0;
+  Twiddles twiddles = Twiddles::table;
+
+  auto operator<=>(const Stage&) const = default;
+};
+
+/// One kernel. Its tile holds threads * elements values.
+struct PassSchedule {
+  std::vector<Stage> stages;
+  unsigned threads = 256;
+  unsigned elements = 16;  ///< Per thread.
+  unsigned share = 1;      ///< At least this many transforms of the batch share a block's twiddles.
+  LdsStyle lds = LdsStyle::padded;
+  unsigned registers = 0;  ///< A cap per thread; 0 leaves it to the compiler.
+  unsigned wave = 0;       ///< 0 is the target's usual size.
+  ArithmeticForm form = ArithmeticForm::native;
+  bool direct = false;   ///< Never reorder through LDS just to lengthen memory runs.
+  bool preload = false;  ///< Load a stage's twiddles before waiting for its data.
+  bool early = false;    ///< Start while the previous kernel drains.
+  bool cu_mode = false;
+
+  unsigned bits() const;
+  std::string to_string() const;
+  auto operator<=>(const PassSchedule&) const = default;
+};
+
+struct Schedule {
+  std::vector<PassSchedule> passes;
+
+  /// Checks the syntax alone; lowering checks that a schedule suits a problem and a target.
+  static Schedule parse(std::string_view text);
+
+  std::string to_string() const;
+  auto operator<=>(const Schedule&) const = default;
+};
+
+}  // namespace nttforge

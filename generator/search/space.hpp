@@ -1,0 +1,55 @@
+// The schedules that are worth considering for a transform.
+#pragma once
+
+#include "generator/search/cost_model.hpp"
+
+namespace nttforge {
+
+/// The run of stage bits that one pass covers.
+struct Span {
+  unsigned start;
+  unsigned bits;
+
+  auto operator<=>(const Span&) const = default;
+};
+
+using Split = std::vector<Span>;
+
+Split split_of(const Schedule& schedule);
+
+/// A legal pass, with the cost model's time for it.
+struct Variant {
+  PassSchedule schedule;
+  double milliseconds;
+};
+
+class Space {
+ public:
+  Space(const Transform& transform, const Target& target) : transform_(transform), target_(target) {}
+
+  /// The ways to cut the transform into passes. Some may have a span with no legal variant.
+  std::vector<Split> splits() const;
+
+  /// Every tile shape for `span`, with usual values on the other axes. The fastest come first.
+  std::vector<Variant> variants(Span span) const;
+
+  /// The passes that differ from `pass` on one axis. The fastest come first.
+  std::vector<Variant> neighbours(Span span, const PassSchedule& pass) const;
+
+  /// The schedule that the cost model likes best.
+  Schedule heuristic() const;
+
+  /// The cost model's milliseconds for a legal pass.
+  double predict(Span span, const PassSchedule& pass) const;
+
+  bool is_legal(const Schedule& schedule) const;
+
+ private:
+  std::vector<Variant> rank(Span span, std::vector<PassSchedule> passes) const;
+  PassSchedule usual_pass(Span span, unsigned threads, unsigned elements, u64 largest_table) const;
+
+  const Transform& transform_;
+  const Target& target_;
+};
+
+}  // namespace nttforge

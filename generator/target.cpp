@@ -1,0 +1,127 @@
+#include "generator/target.hpp"
+
+#include <charconv>
+
+namespace nttforge {
+namespace {
+
+Target nvidia(const char* arch, unsigned lds_kib, unsigned threads, unsigned units,
+              double gigahertz, double gigabytes_per_second, double cache_megabytes,
+              bool dependent_launch) {
+  return {.arch = arch,
+          .backend = Backend::cuda,
+          .dependent_launch = dependent_launch,
+          .lds_per_block = lds_kib << 10,
+          .lds_per_unit = lds_kib << 10,
+          .threads_per_unit = threads,
+          .units = units,
+          .gigahertz = gigahertz,
+          .gigabytes_per_second = gigabytes_per_second,
+          .cache_megabytes = cache_megabytes,
+          .separate_multiplier = true};
+}
+
+Target rdna(const char* arch, unsigned units, double gigahertz, double gigabytes_per_second,
+            double cache_megabytes) {
+  return {.arch = arch,
+          .backend = Backend::hip,
+          .wave_sizes = {32, 64},
+          .has_cu_mode = true,
+          .lds_per_unit = 128 << 10,
+          .registers_per_unit = 4 * 1536 * 32,
+          .registers_per_thread = 256,
+          .units = units,
+          .gigahertz = gigahertz,
+          .gigabytes_per_second = gigabytes_per_second,
+          .cache_megabytes = cache_megabytes,
+          .adds_per_clock = 128,
+          .multiplies_per_clock = 32};
+}
+
+Target cdna(const char* arch, unsigned units, double gigahertz, double gigabytes_per_second,
+            double cache_megabytes, double multiplies_per_clock) {
+  return {.arch = arch,
+          .backend = Backend::hip,
+          .wave_sizes = {64},
+          .registers_per_unit = 4 * 512 * 64,
+          .registers_per_thread = 256,
+          .units = units,
+          .gigahertz = gigahertz,
+          .gigabytes_per_second = gigabytes_per_second,
+          .cache_megabytes = cache_megabytes,
+          .multiplies_per_clock = multiplies_per_clock};
+}
+
+/// Oldest first within each vendor. Bandwidths are what a copy reaches, not the data sheet's.
+const std::vector<Target>& listed_targets() {
+  static const std::vector<Target> targets{
+      nvidia("sm_75", 64, 1024, 40, 1.5, 270, 4, false),
+      nvidia("sm_80", 163, 2048, 108, 1.41, 1750, 40, false),
+      nvidia("sm_86", 99, 1536, 82, 1.7, 820, 6, false),
+      nvidia("sm_89", 99, 1536, 128, 2.5, 900, 72, false),
+      nvidia("sm_90", 227, 2048, 132, 1.98, 2990, 50, true),
+      nvidia("sm_120", 99, 1536, 170, 2.4, 1550, 96, true),
+      cdna("gfx90a", 104, 1.7, 1350, 8, 16),
+      cdna("gfx942", 304, 2.1, 4200, 256, 64),
+      rdna("gfx1100", 48, 2.5, 800, 96),
+      rdna("gfx1151", 20, 2.8, 215, 32),
+      rdna("gfx1201", 32, 2.9, 560, 64),
+      {.arch = "host",
+       .wave_sizes = {32, 64},
+       .lds_per_unit = 256 << 10,
+       .units = 2,
+       .gigahertz = 3,
+       .gigabytes_per_second = 10,
+       .cache_megabytes = 8,
+       .adds_per_clock = 2,
+       .multiplies_per_clock = 1},
+  };
+  return targets;
+}
+
+/// Orders a vendor's architectures by age; empty if `arch` is not the prefix and a number.
+std::optional<unsigned> generation(std::string_view arch, std::string_view prefix) {
+  if (!arch.starts_with(prefix) || arch.size() < prefix.size() + 2) return std::nullopt;
+  unsigned number = 0;
+  const auto [end, error] = std::from_chars(arch.begin() + prefix.size(), arch.end(), number, 16);
+  if (error != std::errc{} || end != arch.end()) return std::nullopt;
+  return number;
+}
+
+Target nearest_listed(std::string_view arch) {
+  for (const std::string_view prefix : {"sm_", "gfx"}) {
+    const auto wanted = generation(arch, prefix);
+    if (!wanted) continue;
+    const Target* nearest = nullptr;
+    for (const Target& target : listed_targets()) {
+      const auto listed = generation(target.arch, prefix);
+      // gfx10 is RDNA, although it is older than every listed RDNA.
+      const unsigned from = target.arch == "gfx1100" ? 0x1000 : listed.value_or(0);
+      if (listed && (nearest == nullptr || from <= *wanted)) nearest = &target;
+    }
+    Target target = *nearest;
+    target.arch = arch;
+    target.listed = false;
+    if (target.backend == Backend::cuda) target.lds_per_block = std::min(target.lds_per_block, 99U << 10);
+    return target;
+  }
+  fail("unknown architecture {}: expected a name such as gfx1100, sm_90 or host", quote(arch));
+}
+
+}  // namespace
+
+Target Target::named(std::string_view name) {
+  const std::string_view arch = name.substr(0, name.find(':'));
+  const auto listed = std::ranges::find(listed_targets(), arch, &Target::arch);
+  Target target = listed != listed_targets().end() ? *listed : nearest_listed(arch);
+  constexpr std::array features{"sramecc+", "sramecc-", "xnack+", "xnack-"};
+  for (const std::string_view feature : split(name.substr(arch.size()), ":")) {
+    if (target.backend != Backend::hip || !contains(features, feature)) {
+      fail("unknown feature {} of architecture {}", quote(feature), target.arch);
+    }
+    target.features += formatted(":{}", feature);
+  }
+  return target;
+}
+
+}  // namespace nttforge

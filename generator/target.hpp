@@ -1,0 +1,41 @@
+#pragma once
+
+#include "generator/names.hpp"
+
+namespace nttforge {
+
+enum class Backend { hip, cuda, host };
+constexpr auto spellings(Backend) { return std::array{"hip", "cuda", "host"}; }
+
+/// What the generator knows of an architecture. A new GPU is a new row in target.cpp.
+struct Target {
+  std::string arch;        ///< "gfx90a": names the tuning database.
+  std::string features{};  ///< ":sramecc+:xnack-": matters to the compiler alone.
+  bool listed = true;      ///< If not, the facts are those of the nearest listed architecture.
+  Backend backend = Backend::host;
+
+  // Limits. "Unit" is what runs a block: an SM, a CDNA compute unit or an RDNA work-group processor.
+  std::vector<unsigned> wave_sizes{32};  ///< The usual one first.
+  bool has_cu_mode = false;              ///< RDNA can confine a block to half a unit.
+  bool dependent_launch = false;         ///< A kernel can start while its predecessor drains.
+  unsigned lds_per_block = 64 << 10;
+  unsigned lds_per_unit = 64 << 10;
+  unsigned lds_banks = 32;
+  unsigned registers_per_unit = 64 << 10;
+  unsigned registers_per_thread = 255;
+  unsigned threads_per_unit = 2048;
+
+  // Speeds of the family's best-known card, for the cost model.
+  unsigned units = 1;
+  double gigahertz = 1;
+  double gigabytes_per_second = 1;
+  double cache_megabytes = 1;
+  double adds_per_clock = 64;        ///< 32-bit integer instructions, per unit.
+  double multiplies_per_clock = 32;  ///< 32 x 32 -> 64 bits.
+  bool separate_multiplier = false;  ///< Whether multiplies overlap with adds.
+
+  /// Throws InvalidInput for a name that belongs to no family.
+  static Target named(std::string_view name);
+};
+
+}  // namespace nttforge

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "runtime/compilers/compiler.hpp"
+#include "runtime/settings.hpp"
+
+namespace nttforge {
+
+/// Compiled code on disk, keyed by source, options and compiler. Entries are published by rename
+/// and carry a checksum, so there are no locks, and any of them may be deleted at any time.
+class CodeCache {
+ public:
+  CodeCache(Target target, Settings settings) : target_(std::move(target)), settings_(std::move(settings)) {}
+
+  /// Loaded on first use.
+  const Compiler& compiler();
+
+  /// Compiles on a miss.
+  std::string code(const Kernel& kernel);
+
+  std::optional<std::string> find(const Kernel& kernel);
+
+  /// Only warns if it cannot.
+  void store(const Kernel& kernel, const std::string& code);
+
+  unsigned compilations() const { return compilations_; }
+
+ private:
+  std::filesystem::path entry(const Kernel& kernel);
+
+  Target target_;
+  Settings settings_;
+  std::mutex mutex_;
+  std::unique_ptr<Compiler> compiler_;
+  std::atomic<unsigned> compilations_ = 0;
+  std::atomic<bool> warned_ = false;
+};
+
+}  // namespace nttforge

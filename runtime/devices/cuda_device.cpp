@@ -1,0 +1,116 @@
+#include "runtime/devices/gpu_device.hpp"
+
+namespace nttforge {
+namespace {
+
+// From cuda.h.
+constexpr int multiprocessor_count = 16;
+constexpr int capability_major = 75;
+constexpr int capability_minor = 76;
+constexpr int max_dynamic_shared_bytes = 8;
+
+struct LaunchAttribute {
+  int id = 6;  // programmatic stream serialization
+  alignas(8) std::array<int, 16> value{1};
+};
+
+struct LaunchConfig {
+  std::array<unsigned, 3> grid;
+  std::array<unsigned, 3> block;
+  unsigned shared_bytes;
+  Stream stream;
+  const LaunchAttribute* attributes;
+  unsigned attribute_count;
+};
+
+struct Cuda {
+  SharedLibrary library{{"libcuda.so.1"}, {}};
+  GpuDriver driver{Backend::cuda, library};
+  int (*get_device)(int*, int) = library.function<int(int*, int)>("cuDeviceGet");
+  int (*name)(char*, int, int) = library.function<int(char*, int, int)>("cuDeviceGetName");
+  int (*attribute)(int*, int, int) = library.function<int(int*, int, int)>("cuDeviceGetAttribute");
+  int (*memory)(std::size_t*, int) = library.function<int(std::size_t*, int)>("cuDeviceTotalMem_v2");
+  int (*retain)(void**, int) = library.function<int(void**, int)>("cuDevicePrimaryCtxRetain");
+  int (*release)(int) = library.function<int(int)>("cuDevicePrimaryCtxRelease_v2");
+  int (*push)(void*) = library.function<int(void*)>("cuCtxPushCurrent_v2");
+  int (*pop)(void**) = library.function<int(void**)>("cuCtxPopCurrent_v2");
+  int (*configure)(void*, int, int) = library.function<int(void*, int, int)>("cuFuncSetAttribute");
+  int (*launch)(const LaunchConfig*, void*, void**, void**) =
+      library.function<int(const LaunchConfig*, void*, void**, void**)>("cuLaunchKernelEx");
+
+  int handle(int ordinal) const {
+    int device = 0;
+    driver.check(get_device(&device, ordinal), "open a CUDA device");
+    return device;
+  }
+};
+
+const Cuda& cuda() {
+  static const Cuda loaded;
+  return loaded;
+}
+
+/// Works in the primary context, which the CUDA runtime and so the caller's buffers also use.
+class CudaDevice final : public GpuDevice {
+ public:
+  explicit CudaDevice(const DeviceInfo& info) : GpuDevice(info, cuda().driver), handle_(cuda().handle(info.ordinal)) {
+    driver().check(cuda().retain(&context_, handle_), "open the CUDA device");
+  }
+  ~CudaDevice() override { cuda().release(handle_); }
+
+ private:
+  int enter() const noexcept override { return cuda().push(context_); }
+
+  void leave(int push_status) const noexcept override {
+    void* popped = nullptr;
+    if (push_status == 0) cuda().pop(&popped);
+  }
+
+  unsigned prepare_function(void* function, const Kernel& kernel) const override {
+    driver().check(cuda().configure(function, max_dynamic_shared_bytes, int(kernel.lds_bytes)), "give a kernel its shared memory");
+    return kernel.lds_bytes;
+  }
+
+  int launch(const Launch& launch) const override {
+    if (!launch.early) return GpuDevice::launch(launch);
+    const LaunchAttribute early;
+    const LaunchConfig config{{launch.grid.x, launch.grid.y, 1}, {launch.threads, 1, 1}, launch.lds_bytes, launch.stream, &early, 1};
+    return cuda().launch(&config, launch.function, launch.arguments, nullptr);
+  }
+
+  int handle_;
+  void* context_ = nullptr;
+};
+
+}  // namespace
+
+std::vector<DeviceInfo> list_cuda_devices() {
+  const GpuDriver& driver = cuda().driver;
+  int count = 0;
+  int version = 0;
+  driver.check(driver.init(0), "start the CUDA driver");
+  driver.check(driver.device_count(&count), "count CUDA devices");
+  driver.check(driver.version(&version), "read the CUDA driver's version");
+  std::vector<DeviceInfo> devices;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    const int device = cuda().handle(ordinal);
+    const auto attribute = [&](int which) {
+      int value = 0;
+      driver.check(cuda().attribute(&value, which, device), "query a CUDA device");
+      return unsigned(value);
+    };
+    std::array<char, 256> name{};
+    std::size_t memory = 0;
+    driver.check(cuda().name(name.data(), name.size() - 1, device), "query a CUDA device");
+    driver.check(cuda().memory(&memory, device), "query a CUDA device");
+    devices.push_back({Backend::cuda, ordinal,
+                       formatted("sm_{}{}", attribute(capability_major), attribute(capability_minor)),
+                       name.data(), attribute(multiprocessor_count), memory,
+                       formatted("CUDA driver {}.{}", version / 1000, version % 1000 / 10)});
+  }
+  return devices;
+}
+
+std::shared_ptr<Device> open_cuda_device(const DeviceInfo& info) { return std::make_shared<CudaDevice>(info); }
+
+}  // namespace nttforge

@@ -1,0 +1,98 @@
+// What the rest of nttforge needs of a GPU, or of the CPU standing in for one.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "generator/code/kernel.hpp"
+
+namespace nttforge {
+
+using Stream = void*;
+using Action = std::function<void()>;
+
+struct DeviceInfo {
+  Backend backend = Backend::host;
+  int ordinal = 0;
+  std::string arch;
+  std::string name;
+  unsigned units = 0;
+  u64 memory_bytes = 0;
+  std::string driver;
+
+  /// Tells apart the cards of one architecture. Databases store this text.
+  std::string model() const { return formatted("{}, {} units", name, units); }
+};
+
+struct Grid {
+  u32 x = 1;
+  u32 y = 1;
+};
+
+/// A kernel that is ready to launch.
+class Function {
+ public:
+  virtual ~Function() = default;
+
+  /// `arguments` is one of the structures of kernel.hpp. See PassSchedule for `early`.
+  virtual void launch(Stream stream, Grid grid, const void* arguments, bool early) const = 0;
+};
+
+class Device : public std::enable_shared_from_this<Device> {
+ public:
+  enum class Direction { to_device, to_host, within };
+
+  explicit Device(DeviceInfo info) : info_(std::move(info)) {}
+  virtual ~Device() = default;
+
+  const DeviceInfo& info() const { return info_; }
+
+  /// Throws OutOfMemory.
+  virtual void* allocate(u64 bytes) = 0;
+  virtual void release(void* memory) noexcept = 0;
+  virtual u64 free_bytes() = 0;
+
+  virtual std::shared_ptr<Function> load(const Kernel& kernel, const std::string& code) = 0;
+
+  /// A stream that does not wait for the default one.
+  virtual std::shared_ptr<void> create_stream() = 0;
+  virtual void copy(Stream stream, Direction direction, void* to, const void* from, u64 bytes) = 0;
+  virtual void fill(Stream stream, void* to, unsigned char value, u64 bytes) = 0;
+  virtual void synchronize(Stream stream) = 0;
+  virtual bool is_capturing(Stream stream) = 0;
+
+  /// Captures what `enqueue` puts on the stream in a graph; the result launches that graph.
+  virtual Action record(Stream stream, const Action& enqueue) = 0;
+
+  /// Enqueues `prepare` and `work` by turns, and gives the milliseconds of each `work`.
+  virtual std::vector<double> time(Stream stream, unsigned count, const Action& prepare, const Action& work) = 0;
+
+ private:
+  DeviceInfo info_;
+};
+
+/// What one back end offers on this machine.
+struct BackendState {
+  Backend backend;
+  std::vector<DeviceInfo> devices;
+  std::string problem;    ///< Why there are no devices.
+  bool has_card = false;  ///< The kernel's driver sees a card, whether or not it can be opened.
+};
+
+BackendState inspect_backend(Backend backend);
+
+/// The `index`th device with `arch`, or the `index`th GPU, or the CPU if `arch` is empty and there
+/// is no GPU. Empty if no such card is in the machine; throws if one may be, and cannot be opened.
+std::optional<DeviceInfo> find_device(std::string_view arch, unsigned index);
+
+std::shared_ptr<Device> open_device(const DeviceInfo& info);
+
+// Each back end's half of the two functions above. Listing throws Error to say why it cannot.
+std::vector<DeviceInfo> list_hip_devices();
+std::vector<DeviceInfo> list_cuda_devices();
+std::vector<DeviceInfo> list_host_devices();
+std::shared_ptr<Device> open_hip_device(const DeviceInfo& info);
+std::shared_ptr<Device> open_cuda_device(const DeviceInfo& info);
+std::shared_ptr<Device> open_host_device(const DeviceInfo& info);
+
+}  // namespace nttforge

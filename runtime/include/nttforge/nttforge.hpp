@@ -1,0 +1,155 @@
+// nttforge's C++ interface. It needs no HIP or CUDA header. Failures throw nttforge::Error.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <nttforge/problem.hpp>
+#include <span>
+#include <string>
+#include <type_traits>
+
+namespace nttforge {
+
+class Device;
+class Engine;
+class LoadedPlan;
+
+/// A device address that remembers the size of what it pointed to, so that a call can check it.
+template <class Void>
+struct Pointer {
+  Void* address = nullptr;
+  unsigned word_bytes = 0;  ///< 0 for void*, which is not checked.
+
+  Pointer() = default;
+  Pointer(Void* untyped) : address(untyped) {}
+
+  template <class Word>
+  requires(!std::is_void_v<Word> && std::is_convertible_v<Word*, Void*>)
+  Pointer(Word* words) : address(words), word_bytes(sizeof(Word)) {}
+};
+
+/// One execution of a plan. Members left at 0 or empty keep the plan's values.
+struct Call {
+  Pointer<const void> in{};
+  Pointer<const void> in2{};  ///< The second operand of `multiply`, laid out like the first.
+  Pointer<void> out{};        ///< Either an input, or clear of the inputs.
+  std::uint64_t batch = 0;
+  std::uint64_t in_stride = 0;  ///< A plan with tight strides keeps them tight for any batch.
+  std::uint64_t out_stride = 0;
+  std::span<const unsigned> limbs{};  ///< Which of the plan's moduli the data holds, in order.
+};
+
+/// Where a plan's schedule came from.
+enum class Source {
+  measured,   ///< Tuned for this problem on this architecture.
+  estimated,  ///< Ranked by the cost model, without the device.
+  nearest,    ///< Tuned for a similar problem.
+  heuristic,
+  forced,  ///< Given by the caller.
+};
+
+/// Code and tables. Immutable: copy it and share it among threads freely.
+class Plan {
+ public:
+  explicit Plan(std::shared_ptr<const LoadedPlan> loaded) : loaded_(std::move(loaded)) {}
+
+  std::string schedule() const;
+  Source source() const;
+
+  /// The sizes of the plan's own buffers, from the first element to the last.
+  std::uint64_t input_bytes() const;
+  std::uint64_t output_bytes() const;
+
+  std::uint64_t table_bytes() const;
+
+  /// What `call` needs. With no pointers, it counts as out of place.
+  std::uint64_t workspace_bytes(const Call& call = {}) const;
+
+ private:
+  friend class Queue;
+  std::shared_ptr<const LoadedPlan> loaded_;
+};
+
+/// Device memory, for programs that have no allocator of their own.
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(const std::shared_ptr<Device>& device, std::uint64_t bytes);
+
+  void* data() const { return memory_.get(); }
+  std::uint64_t size() const { return memory_ ? memory_.get_deleter().bytes : 0; }
+
+ private:
+  struct Release {
+    std::shared_ptr<Device> device;
+    std::uint64_t bytes;
+    void operator()(void* memory) const;
+  };
+
+  std::unique_ptr<void, Release> memory_;
+};
+
+/// A stream and its workspace. Use it from one thread at a time.
+class Queue {
+ public:
+  Queue(std::shared_ptr<Device> device, void* stream);
+
+  /// Enqueues a transform and returns. It never compiles; once the workspace is large enough it
+  /// neither allocates nor waits, and may be captured in a graph.
+  void execute(const Plan& plan, const Call& call);
+
+  /// Grows the queue's own workspace to what `call` needs.
+  void reserve(const Plan& plan, const Call& call = {});
+
+  /// From now on the queue uses this memory as its workspace, and never allocates.
+  void use_workspace(void* memory, std::uint64_t bytes);
+
+  /// Copies between host and device in stream order, and waits for the copy.
+  void upload(void* to, const void* from, std::uint64_t bytes);
+  void download(void* to, const void* from, std::uint64_t bytes);
+
+  void synchronize();
+
+ private:
+  void grow_workspace(std::uint64_t bytes);
+
+  std::shared_ptr<Device> device_;
+  void* stream_;
+  void* workspace_ = nullptr;
+  std::uint64_t workspace_bytes_ = 0;
+  bool borrows_workspace_ = false;
+  bool workspace_captured_ = false;
+  std::vector<Buffer> owned_;  ///< The last is the workspace; graphs may point into the others.
+};
+
+struct ContextOptions {
+  std::string arch{};   ///< "gfx1100", "sm_90", "host"...; by default the first GPU's, else "host".
+  unsigned device = 0;  ///< Which of the GPUs, or of those with that arch.
+  std::string database{};  ///< A folder; by default $NTTFORGE_DB, else $XDG_DATA_HOME/nttforge.
+  std::string cache{};     ///< By default $NTTFORGE_CACHE, else $XDG_CACHE_HOME/nttforge.
+
+  /// Hears of trouble that nttforge worked around, such as a damaged database.
+  std::function<void(const std::string&)> warn{};
+};
+
+/// One device. Safe to share among threads; plans, queues and buffers may outlive it.
+class Context {
+ public:
+  explicit Context(const ContextOptions& options = {});
+  explicit Context(std::shared_ptr<Engine> engine) : engine_(std::move(engine)) {}
+
+  /// Uses the best known schedule unless one is given, and compiles whatever is not cached.
+  Plan plan(const Problem& problem, std::string_view schedule = {}) const;
+
+  /// `stream` is a hipStream_t or cudaStream_t; null is the default stream.
+  Queue queue(void* stream = nullptr) const;
+
+  Buffer allocate(std::uint64_t bytes) const;
+  std::string arch() const;
+
+ private:
+  std::shared_ptr<Engine> engine_;
+};
+
+}  // namespace nttforge

@@ -1,0 +1,52 @@
+#include "runtime/system/process.hpp"
+
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+namespace nttforge {
+
+Process::Process(const std::vector<std::string>& command, int input, int output, int errors) {
+  std::vector<std::string> words = command;
+  std::vector<char*> argv(words.size() + 1);
+  std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
+  const int error = posix_spawnp(&pid_, argv[0], &actions, nullptr, argv.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) fail<Error>("cannot start {}: {}", command[0], std::generic_category().message(error));
+}
+
+Process::~Process() {
+  if (pid_ == 0) return;
+  kill();
+  wait();
+}
+
+void Process::kill() const {
+  if (pid_ != 0) ::kill(pid_, SIGKILL);
+}
+
+int Process::wait() {
+  int status = 0;
+  while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) continue;
+  pid_ = 0;
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+Finished run_process(const std::vector<std::string>& command, std::string_view input) {
+  const auto in = FileDescriptor::in_memory(input);
+  const auto out = FileDescriptor::in_memory();
+  const auto errors = FileDescriptor::in_memory();
+  lseek(in.get(), 0, SEEK_SET);
+  const int status = Process(command, in.get(), out.get(), errors.get()).wait();
+  return {status, read_file(out.path()), read_file(errors.path())};
+}
+
+}  // namespace nttforge

@@ -1,0 +1,40 @@
+#include "runtime/system/shared_library.hpp"
+
+#include <dlfcn.h>
+
+#include "runtime/system/files.hpp"
+
+namespace nttforge {
+
+SharedLibrary::SharedLibrary(const std::vector<std::string>& names, const std::vector<std::filesystem::path>& folders) {
+  std::vector<std::filesystem::path> places{""};
+  append(places, folders);
+  std::string reason = formatted("{} was not found", fmt::join(names, " or "));
+  for (const std::filesystem::path& folder : places) {
+    for (const std::string& name : names) {
+      const std::string path = folder / name;
+      handle_ = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+      if (handle_ != nullptr) return;
+      // A library that is there and will not load is the more useful thing to report.
+      const std::string error = dlerror();
+      if (!error.starts_with(path + ": cannot open shared object file")) reason = error;
+    }
+  }
+  throw Error(reason);
+}
+
+void* SharedLibrary::symbol(const std::string& name) const {
+  void* const address = dlsym(handle_, name.c_str());
+  if (address == nullptr) fail<Error>("the installed GPU library is too old: it lacks {}", name);
+  return address;
+}
+
+std::vector<std::filesystem::path> rocm_folders() {
+  return {std::filesystem::path(environment("ROCM_PATH").value_or("/opt/rocm")) / "lib", NTTFORGE_DEPS "/rocm/lib"};
+}
+
+std::vector<std::filesystem::path> cuda_folders() {
+  return {std::filesystem::path(environment("CUDA_HOME").value_or("/usr/local/cuda")) / "lib64", NTTFORGE_DEPS "/cuda/lib"};
+}
+
+}  // namespace nttforge

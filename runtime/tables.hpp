@@ -1,0 +1,24 @@
+#pragma once
+
+#include "runtime/engine.hpp"
+
+namespace nttforge {
+
+/// A plan's twiddles, in one allocation, computed on the device.
+class Tables {
+ public:
+  Tables(const Engine& engine, const Transform& transform, const std::vector<Pass>& passes, const Function& fill);
+
+  const void* of(std::size_t pass, unsigned limb) const {
+    return static_cast<const std::byte*>(memory_.data()) + limb * limb_bytes_ + offsets_[pass];
+  }
+
+  u64 bytes() const { return memory_.size(); }
+
+ private:
+  std::vector<u64> offsets_;
+  u64 limb_bytes_ = 0;
+  Buffer memory_;
+};
+
+}  // namespace nttforge

@@ -1,0 +1,35 @@
+nttforge_embed(embedded_suites "${CMAKE_CURRENT_SOURCE_DIR}/suites" "*.csv" embedded_source)
+
+nttforge_library(
+  nttforge_tools
+  ${embedded_source}
+  check/edge_values.cpp
+  check/gates.cpp
+  check/timer.cpp
+  check/workbench.cpp
+  cli/bench.cpp
+  cli/bench_files.cpp
+  cli/commands.cpp
+  cli/data_file.cpp
+  cli/devices.cpp
+  cli/emit.cpp
+  cli/explain.cpp
+  cli/problem_flags.cpp
+  cli/run.cpp
+  cli/suite.cpp
+  cli/text_input.cpp
+  cli/tune.cpp
+  cli/verify.cpp
+  tune/compile_pool.cpp
+  tune/device_judge.cpp
+  tune/kernel_store.cpp
+  tune/model_judge.cpp
+  tune/search.cpp
+  tune/tuner.cpp)
+target_link_libraries(nttforge_tools PUBLIC nttforge)
+target_compile_definitions(nttforge_tools PUBLIC NTTFORGE_VERSION="${PROJECT_VERSION}")
+
+add_executable(nttforge_cli cli/main.cpp)
+nttforge_settings(nttforge_cli)
+set_target_properties(nttforge_cli PROPERTIES OUTPUT_NAME nttforge)
+target_link_libraries(nttforge_cli PRIVATE nttforge_tools CLI11::CLI11)

@@ -1,0 +1,139 @@
+#include "tools/check/gates.hpp"
+
+#include <random>
+#include <set>
+
+#include "tools/check/edge_values.hpp"
+
+namespace nttforge {
+namespace {
+
+/// The first and last outputs, and others at random.
+std::vector<Element> sample_outputs(const Transform& transform, unsigned count) {
+  const Extent& extent = transform.extent;
+  const u64 size = pow2(transform.shape.log_out());
+  std::vector<Element> elements{{0, 0, 0}, {extent.batch - 1, extent.limbs - 1, size - 1}};
+  std::mt19937_64 random(count);
+  while (elements.size() < count) {
+    elements.push_back({random() % extent.batch, unsigned(random() % extent.limbs), random() % size});
+  }
+  return elements;
+}
+
+void expect_output(Workbench& bench, Element element, const Integer& expected) {
+  const Integer actual = bench.read_output(element);
+  if (actual == expected) return;
+  fail<Error>("output {} of transform {}, limb {}, is {} and should be {}", element.position,
+              element.member, element.limb, actual.to_string(), expected.to_string());
+}
+
+void check_addresses(const Tile& tile, const Placement& placement, const AddressMap& map) {
+  std::multiset<unsigned> address_bits;
+  for (const auto* slots : {&placement.registers, &placement.threads, &tile.block_slots, &tile.folded_slots}) {
+    for (const Slot slot : *slots) {
+      if (slot < first_line_slot && map[slot]) address_bits.insert(*map[slot]);
+    }
+  }
+  const auto width = map.size() - std::size_t(std::count(map.begin(), map.end(), std::nullopt));
+  for (unsigned bit = 0; bit < width; ++bit) {
+    if (address_bits.count(bit) != 1) fail<Error>("address bit {} is not set by exactly one slot", bit);
+  }
+}
+
+void check_lds(const LdsLayout& lds, const Placement& placement) {
+  std::vector<Slot> slots = placement.threads;
+  append(slots, placement.registers);
+  std::vector<bool> taken(lds.elements);
+  for (u32 element = 0; element < pow2(unsigned(slots.size())); ++element) {
+    const u32 index = lds.index(slots, element);
+    if (index >= taken.size() || taken[index]) fail<Error>("LDS index {} is out of range or used twice", index);
+    taken[index] = true;
+  }
+}
+
+}  // namespace
+
+std::string check_arithmetic(Engine& engine, const LoadedPlan& plan) {
+  const WordClass& words = plan.transform().shape.words;
+  const auto [narrowest, widest] = std::ranges::minmax(plan.transform().limbs, {}, &Limb::modulus);
+  std::set<std::pair<ArithmeticForm, unsigned>> forms;
+  for (const Pass& pass : plan.passes()) forms.emplace(pass.schedule.form, pass.schedule.wave);
+  std::size_t checked = 0;
+  for (const Integer& modulus : std::set{narrowest.modulus, widest.modulus}) {
+    const PrimeField field(modulus);
+    const std::vector<Contract> contracts = contracts_of(words, field);
+    for (const auto& [form, wave] : forms) {
+      const Kernel kernel = contract_kernel(words, engine.target(), contracts, form, wave);
+      if (const auto broken = find_broken_contract(engine, kernel, field, contracts)) throw Error(*broken);
+    }
+    checked = contracts.size();
+  }
+  return formatted("{} operations of {} hold on edge values", checked, words.name());
+}
+
+std::string check_roots(const Transform& transform) {
+  const unsigned log_order = transform.shape.log_out();
+  for (const Limb& limb : transform.limbs) {
+    if (!PrimeField(limb.modulus).has_order(limb.root, log_order)) {
+      fail<Error>("{} does not have order 2^{}", limb.root.to_string(), log_order);
+    }
+  }
+  return formatted("{} has order 2^{}", transform.shape.rns ? "each root" : transform.limbs[0].root.to_string(), log_order);
+}
+
+std::string check_layouts(const std::vector<Pass>& passes) {
+  for (const Pass& pass : passes) {
+    check_addresses(pass.tile, pass.tile.phases.front().placement, pass.tile.in);
+    check_addresses(pass.tile, pass.tile.phases.back().placement, pass.tile.out);
+    for (const Phase& phase : pass.tile.phases) {
+      if (pass.tile.exchanges()) check_lds(pass.lds, phase.placement);
+    }
+  }
+  return "each input, LDS and output layout is a bijection";
+}
+
+std::string check_deltas(Workbench& bench, const Plan& plan) {
+  constexpr unsigned samples = 128;
+  const Transform& transform = bench.transform();
+  const unsigned bytes = transform.shape.words.bytes;
+  const u64 last = pow2(transform.shape.log_n) - 1;
+  const u64 member = transform.extent.batch - 1;
+  const unsigned limb = transform.extent.limbs - 1;
+  const Buffer delta(bench.engine().device(), transform.input_bytes());
+  Call call = bench.call();
+  call.in = delta.data();
+
+  const std::set<u64> positions{0, std::min<u64>(1, last), last / 3, last};
+  for (const u64 position : positions) {
+    const u64 offset = transform.input().at(member, limb, position) * bytes;
+    bench.engine().device()->fill(bench.stream(), delta.data(), 0, delta.size());
+    bench.queue().upload(static_cast<std::byte*>(delta.data()) + offset, bench.operands().in.data() + offset, bytes);
+    bench.queue().execute(plan, call);
+    for (Element element : sample_outputs(transform, samples)) {
+      element = {member, limb, element.position};
+      expect_output(bench, element, direct_output(transform, bench.operands(), element, position));
+    }
+  }
+  return formatted("{} inputs with one non-zero element, {} outputs each", positions.size(), samples);
+}
+
+std::string check_samples(Workbench& bench, const Plan& plan, unsigned count) {
+  bench.queue().execute(plan, bench.call());
+  for (const Element element : sample_outputs(bench.transform(), count)) {
+    expect_output(bench, element, direct_output(bench.transform(), bench.operands(), element));
+  }
+  return formatted("{} outputs equal direct evaluation", count);
+}
+
+std::string check_everything(Workbench& bench, const Plan& plan) {
+  bench.compute_reference();
+  if (!bench.matches(plan)) fail<Error>("the output, or the memory around it, differs from the CPU's");
+  const std::optional<bool> in_place = bench.matches_in_place(plan);
+  if (in_place == false) fail<Error>("in place, the output differs from the CPU's");
+  if (!bench.inputs_intact()) fail<Error>("the input was changed");
+  const Transform& transform = bench.transform();
+  return formatted("all {} outputs equal the CPU's radix-2 transform{}",
+                   transform.count() << transform.shape.log_out(), in_place ? ", in and out of place" : "");
+}
+
+}  // namespace nttforge

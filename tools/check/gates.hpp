@@ -1,0 +1,15 @@
+// The checks of `nttforge verify`. Each returns what it saw, or throws Error with what was wrong.
+#pragma once
+
+#include "tools/check/workbench.hpp"
+
+namespace nttforge {
+
+std::string check_arithmetic(Engine& engine, const LoadedPlan& plan);
+std::string check_roots(const Transform& transform);
+std::string check_layouts(const std::vector<Pass>& passes);
+std::string check_deltas(Workbench& bench, const Plan& plan);
+std::string check_samples(Workbench& bench, const Plan& plan, unsigned count);
+std::string check_everything(Workbench& bench, const Plan& plan);
+
+}  // namespace nttforge

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "tools/check/workbench.hpp"
+
+namespace nttforge {
+
+/// Milliseconds per call.
+class Samples {
+ public:
+  void add(const std::vector<double>& more) { append(values_, more); }
+
+  std::size_t size() const { return values_.size(); }
+  double median() const { return percentile(50); }
+  double percentile(unsigned percent) const;
+
+  /// The sample standard deviation over the mean.
+  double noise() const;
+
+ private:
+  std::vector<double> values_;
+};
+
+/// Times plans through the public API, between device events. `tune` and `bench` share it.
+class Timer {
+ public:
+  /// A graph of many calls, over buffers that take turns so that large data never stays cached.
+  struct Graph {
+    Plan plan;
+    Action launch;
+    unsigned calls;
+  };
+
+  explicit Timer(Workbench& bench);
+
+  /// A graph that runs for about `milliseconds`.
+  Graph record(const Plan& plan, double milliseconds);
+
+  std::vector<double> steady(const Graph& graph, unsigned samples);
+
+  /// One call per sample; if `cold`, the cache is overwritten before each.
+  std::vector<double> single(const Plan& plan, unsigned samples, bool cold);
+
+ private:
+  Workbench& bench_;
+  Device& device_;
+  std::vector<Buffer> buffers_;
+  std::vector<Call> calls_;
+};
+
+}  // namespace nttforge

@@ -1,0 +1,49 @@
+#include "runtime/engine.hpp"
+#include "runtime/system/files.hpp"
+#include "tools/cli/commands.hpp"
+
+namespace nttforge {
+namespace {
+
+enum class Product { source, context, assembly, object };
+constexpr auto spellings(Product) { return std::array{"source", "context", "asm", "object"}; }
+
+std::string extension(Product product, Backend backend) {
+  constexpr std::array<std::array<const char*, 3>, 4> by_backend{
+      {{"hip", "cu", "cpp"}, {"json", "json", "json"}, {"s", "ptx", "s"}, {"hsaco", "cubin", "so"}}};
+  return by_backend.at(std::size_t(product)).at(std::size_t(backend));
+}
+
+std::string contents(Engine& engine, const Kernel& kernel, Product product) {
+  if (product == Product::source) return kernel.source;
+  if (product == Product::context) return kernel.context + '\n';
+  return product == Product::assembly ? engine.cache().compiler().assembly(kernel) : engine.cache().code(kernel);
+}
+
+}  // namespace
+
+int emit_command(const Request& request, const EmitOptions& options) {
+  const Transform transform = request.transform();
+  const auto product = parse_name<Product>(options.what, "--what");
+  Engine engine(request.context, Engine::DeviceUse::if_present);
+  const Target& target = engine.target();
+
+  std::vector<std::pair<std::string, std::string>> files;
+  const auto add = [&](const std::string& prefix, const Kernel& kernel) {
+    files.emplace_back(formatted("{}{}.{}", prefix, kernel.name, extension(product, target.backend)), contents(engine, kernel, product));
+  };
+  for (const Pass& pass : lower(transform.shape, target, engine.choose(transform, request.schedule).schedule)) {
+    add(formatted("pass{}_", files.size() + 1), pass_kernel(transform.shape, target, pass));
+  }
+  add("setup_", table_kernel(transform.shape.words, target));
+
+  const std::filesystem::path folder = options.folder;
+  std::filesystem::create_directories(folder);
+  for (const auto& [name, bytes] : files) {
+    write_file(folder / name, bytes);
+    print_text((folder / name).string());
+  }
+  return 0;
+}
+
+}  // namespace nttforge

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "tools/cli/problem_flags.hpp"
+
+namespace nttforge {
+
+struct Workload {
+  std::string name;
+  Transform transform;
+};
+
+/// An empty `name` is made up from the problem.
+std::vector<Workload> workloads_from(const FlagValues& flags, const std::string& name = {});
+
+/// A built-in suite, or a CSV file with the columns `name` and `flags`.
+std::vector<Workload> load_suite(const std::string& name_or_path);
+
+/// The files of tools/suites. The build writes this function.
+const std::map<std::string, std::string_view>& embedded_suites();
+
+}  // namespace nttforge

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "generator/support.hpp"
+
+namespace nttforge {
+
+/// A text file, or standard input for "-", without its byte-order mark. Refuses UTF-16 by name.
+std::string read_text(const std::string& path);
+
+struct CsvRow {
+  unsigned line;
+  std::vector<std::string> cells;  ///< Unquoted and trimmed.
+};
+
+/// Leaves out rows that are all blank.
+std::vector<CsvRow> parse_csv(std::string_view text, char separator);
+
+/// Quotes a cell where CSV needs it, and keeps a spreadsheet from running it as a formula.
+std::string csv_cell(std::string_view text);
+
+}  // namespace nttforge

@@ -1,0 +1,50 @@
+#include "tools/check/gates.hpp"
+#include "tools/cli/commands.hpp"
+
+namespace nttforge {
+namespace {
+
+constexpr unsigned direct_samples = 8;
+
+bool passes(std::string_view gate, const std::function<std::string()>& check) {
+  try {
+    print_line("  ok    {:<11} {}", gate, check());
+    return true;
+  } catch (const OutOfMemory&) {
+    throw;
+  } catch (const Error& error) {
+    print_line("  FAIL  {:<11} {}", gate, error.what());
+    return false;
+  }
+}
+
+bool verify(Engine& engine, const Workload& workload, const std::string& schedule) {
+  const Transform& transform = workload.transform;
+  Workbench bench(engine, transform, 2);
+  const unsigned compiled_before = engine.cache().compilations();
+  const auto loaded = engine.plan(transform, engine.choose(transform, schedule));
+  const Plan plan(loaded);
+  print_line("{} on {}: {} plan, {} kernels compiled\n  {}", workload.name, engine.target().arch,
+             name_of(plan.source()), engine.cache().compilations() - compiled_before, plan.schedule());
+  const std::array results{
+      passes("arithmetic", [&] { return check_arithmetic(engine, *loaded); }),
+      passes("root", [&] { return check_roots(transform); }),
+      passes("layouts", [&] { return check_layouts(loaded->passes()); }),
+      passes("deltas", [&] { return check_deltas(bench, plan); }),
+      passes("samples", [&] { return check_samples(bench, plan, direct_samples); }),
+      passes("full", [&] { return check_everything(bench, plan); })};
+  return !contains(results, false);
+}
+
+}  // namespace
+
+int verify_command(const Request& request) {
+  const std::vector<Workload> workloads = request.workloads("quick");
+  Engine engine(request.context, Engine::DeviceUse::required);
+  std::size_t passed = 0;
+  for (const Workload& workload : workloads) passed += verify(engine, workload, request.schedule) ? 1 : 0;
+  print_line("verified {} of {}", passed, workloads.size());
+  return passed == workloads.size() ? 0 : 1;
+}
+
+}  // namespace nttforge

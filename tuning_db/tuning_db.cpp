@@ -1,0 +1,126 @@
+#include "tuning_db/tuning_db.hpp"
+
+#include <SQLiteCpp/SQLiteCpp.h>
+
+namespace nttforge {
+namespace {
+
+constexpr int application_id = 0x4e545446;  // "NTTF"
+constexpr int reader_patience_ms = 250;
+constexpr int writer_patience_ms = 15'000;
+
+/// Entry i takes a file from format version i to i + 1. Released entries never change.
+constexpr std::array<const char*, TuningDb::format_version> migrations{R"(
+CREATE TABLE trials (
+  shape TEXT NOT NULL, bucket INTEGER NOT NULL, device TEXT NOT NULL, outcome TEXT NOT NULL,
+  schedule TEXT NOT NULL, milliseconds REAL NOT NULL, noise REAL NOT NULL, problem TEXT NOT NULL,
+  toolchain TEXT NOT NULL, kernels TEXT NOT NULL, detail TEXT NOT NULL, date TEXT NOT NULL,
+  UNIQUE (shape, bucket, device, schedule, date, milliseconds));
+CREATE TABLE winners (
+  shape TEXT NOT NULL, bucket INTEGER NOT NULL, device TEXT NOT NULL, outcome TEXT NOT NULL,
+  schedule TEXT NOT NULL, milliseconds REAL NOT NULL, noise REAL NOT NULL, problem TEXT NOT NULL,
+  toolchain TEXT NOT NULL, kernels TEXT NOT NULL, detail TEXT NOT NULL, date TEXT NOT NULL,
+  UNIQUE (shape, bucket, device, outcome));
+)"};
+
+constexpr std::string_view columns =
+    "shape, bucket, device, outcome, schedule, milliseconds, noise, problem, toolchain, kernels, "
+    "detail, date";
+
+/// 0 for a new, empty file.
+int checked_version(SQLite::Database& db) {
+  SQLite::Statement header(db,
+                           "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
+                           "FROM pragma_application_id, pragma_user_version");
+  header.executeStep();
+  const int id = header.getColumn(0).getInt();
+  const int version = header.getColumn(1).getInt();
+  const bool empty = id == 0 && version == 0 && header.getColumn(2).getInt() == 0;
+  if (!empty && (id != application_id || version < 1)) fail<Error>("it is another program's database");
+  if (version > TuningDb::format_version) {
+    fail<Error>("it has format {}, and this nttforge reads up to {}", version, TuningDb::format_version);
+  }
+  return version;
+}
+
+}  // namespace
+
+template <class Action>
+auto TuningDb::guarded(const Action& action) const {
+  try {
+    return action();
+  } catch (const std::runtime_error& error) {
+    fail<Error>("tuning database {}: {}", file_.string(), error.what());
+  }
+}
+
+std::filesystem::path TuningDb::file_in(const std::filesystem::path& folder, std::string_view arch) {
+  return folder / formatted("{}.db", arch);
+}
+
+TuningDb::TuningDb(std::filesystem::path file, Access access) : file_(std::move(file)) {
+  guarded([&] { prepare(access); });
+}
+
+TuningDb::~TuningDb() = default;
+
+void TuningDb::prepare(Access access) {
+  // An absolute path cannot be mistaken for a URI or for ":memory:".
+  const std::filesystem::path path = std::filesystem::absolute(file_);
+  if (access == Access::read) {
+    // Not OPEN_READONLY, which cannot roll back what a killed writer left. SQLite itself falls
+    // back to reading if the file is write-protected.
+    db_ = std::make_unique<SQLite::Database>(path.string(), SQLite::OPEN_READWRITE, reader_patience_ms);
+    db_->exec("PRAGMA query_only = ON");
+    has_tables_ = checked_version(*db_) > 0;
+    return;
+  }
+  std::filesystem::create_directories(path.parent_path());
+  db_ = std::make_unique<SQLite::Database>(path.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, writer_patience_ms);
+  db_->exec("BEGIN IMMEDIATE");
+  const int version = checked_version(*db_);
+  if (const std::string state = db_->execAndGet("PRAGMA quick_check(1)").getString(); state != "ok") {
+    fail<Error>("it is damaged: {}", quote(state));
+  }
+  for (int step = version; step < format_version; ++step) db_->exec(migrations.at(step));
+  // Always written, so that a file that cannot be saved is found before any tuning.
+  db_->exec(formatted("PRAGMA application_id = {}; PRAGMA user_version = {}; COMMIT", application_id, format_version));
+}
+
+void TuningDb::insert(std::string_view table, const Record& record) {
+  guarded([&] {
+    SQLite::Statement statement(
+        *db_, formatted("INSERT OR REPLACE INTO {} ({}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+                        "coalesce(nullif(?, ''), strftime('%Y-%m-%dT%H:%M:%SZ', 'now')))", table, columns));
+    int column = 0;
+    const auto bind = [&](const auto&... values) { (statement.bind(++column, values), ...); };
+    bind(record.shape, record.bucket, record.device, name_of(record.outcome), record.schedule,
+         record.milliseconds, record.noise, record.problem, record.toolchain, record.kernels,
+         record.detail, record.date);
+    statement.exec();
+  });
+}
+
+std::vector<Record> TuningDb::select(std::string_view table, std::string_view shape) const {
+  if (!has_tables_) return {};
+  return guarded([&] {
+    SQLite::Statement rows(*db_, formatted("SELECT {} FROM {} WHERE shape {} ? ORDER BY rowid", columns, table, shape.empty() ? ">=" : "="));
+    rows.bind(1, std::string(shape));
+    std::vector<Record> records;
+    while (rows.executeStep()) {
+      const auto text = [&](int column) { return rows.getColumn(column).getString(); };
+      records.push_back({text(0), rows.getColumn(1).getUInt(), text(2),
+                         parse_name<Outcome>(text(3), "an outcome"), text(4),
+                         rows.getColumn(5).getDouble(), rows.getColumn(6).getDouble(), text(7),
+                         text(8), text(9), text(10), text(11)});
+    }
+    return records;
+  });
+}
+
+void TuningDb::add_trial(const Record& trial) { insert("trials", trial); }
+void TuningDb::store_winner(const Record& winner) { insert("winners", winner); }
+std::vector<Record> TuningDb::trials(std::string_view shape) const { return select("trials", shape); }
+std::vector<Record> TuningDb::winners(std::string_view shape) const { return select("winners", shape); }
+
+}  // namespace nttforge

@@ -1,0 +1,50 @@
+// One architecture's SQLite file. docs/database.md describes the format.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "tuning_db/record.hpp"
+
+namespace SQLite {
+class Database;
+}
+
+namespace nttforge {
+
+/// Every method throws Error, with the file's name, if the file is damaged, locked or too new.
+class TuningDb {
+ public:
+  enum class Access { read, write };
+
+  static constexpr int format_version = 1;
+
+  static std::filesystem::path file_in(const std::filesystem::path& folder, std::string_view arch);
+
+  /// A writer creates the file, and waits for other writers. A reader does neither.
+  TuningDb(std::filesystem::path file, Access access);
+  ~TuningDb();
+
+  void add_trial(const Record& trial);
+
+  /// Replaces the winner with the same shape, bucket, device and outcome.
+  void store_winner(const Record& winner);
+
+  /// An empty `shape` selects all.
+  std::vector<Record> trials(std::string_view shape = {}) const;
+  std::vector<Record> winners(std::string_view shape = {}) const;
+
+ private:
+  template <class Action>
+  auto guarded(const Action& action) const;
+
+  void prepare(Access access);
+  void insert(std::string_view table, const Record& record);
+  std::vector<Record> select(std::string_view table, std::string_view shape) const;
+
+  std::filesystem::path file_;
+  std::unique_ptr<SQLite::Database> db_;
+  bool has_tables_ = true;
+};
+
+}  // namespace nttforge
