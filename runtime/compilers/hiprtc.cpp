@@ -25,7 +25,8 @@ class Hiprtc final : public Compiler {
         comgr_(target.arch + target.features),
         target_(target) {}
 
-  std::string version() const override { return formatted("hiprtc {}.{}", rtc_.version().first, rtc_.version().second); }
+  // hiprtcVersion says 9.0 whatever the release.
+  std::string version() const override { return rtc_.library().file_name(); }
 
   std::vector<std::string> options(const Kernel& kernel) const override {
     // Without -fuse-cuid=none, equal sources give different bytes.

@@ -10,6 +10,7 @@ class Nvrtc final : public Compiler {
  public:
   explicit Nvrtc(const Target& target)
       : rtc_(SharedLibrary({"libnvrtc.so.13", "libnvrtc.so.12"}, cuda_folders()), "nvrtc"), arch_(target.arch) {
+    rtc_.function<int(int*, int*)>("Version")(&version_.first, &version_.second);
     int count = 0;
     rtc_.function<int(int*)>("GetNumSupportedArchs")(&count);
     std::vector<int> numbers(count);
@@ -19,12 +20,12 @@ class Nvrtc final : public Compiler {
     }
   }
 
-  std::string version() const override { return formatted("NVRTC {}.{}", rtc_.version().first, rtc_.version().second); }
+  std::string version() const override { return formatted("NVRTC {}.{}", version_.first, version_.second); }
 
   std::vector<std::string> options(const Kernel& /*kernel*/) const override {
     std::vector<std::string> list{"--gpu-architecture=" + arch_, "--std=c++17", "--device-int128"};
     // Its own cache would start the CUDA driver in every process that compiles.
-    if (rtc_.version() >= std::pair{12, 9}) list.emplace_back("--no-cache");
+    if (version_ >= std::pair{12, 9}) list.emplace_back("--no-cache");
     return list;
   }
 
@@ -55,6 +56,7 @@ class Nvrtc final : public Compiler {
  private:
   Rtc rtc_;
   std::string arch_;
+  std::pair<int, int> version_;
 };
 
 }  // namespace

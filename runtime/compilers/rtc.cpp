@@ -4,12 +4,6 @@
 
 namespace nttforge {
 
-std::pair<int, int> Rtc::version() const {
-  std::pair<int, int> number;
-  function<int(int*, int*)>("Version")(&number.first, &number.second);
-  return number;
-}
-
 std::string Rtc::fetch(void* program, const std::string& product) const {
   std::size_t size = 0;
   function<int(void*, std::size_t*)>("Get" + product + "Size")(program, &size);

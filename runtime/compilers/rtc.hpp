@@ -15,8 +15,7 @@ class Rtc {
     return library_.function<Signature>(prefix_ + name);
   }
 
-  /// Major and minor.
-  std::pair<int, int> version() const;
+  const SharedLibrary& library() const { return library_; }
 
   /// `product` completes the name of the function that fetches the result: Code, CUBIN or PTX.
   std::string compile(const Kernel& kernel, const std::vector<std::string>& options, const std::string& product) const;

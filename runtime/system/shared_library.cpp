@@ -1,6 +1,7 @@
 #include "runtime/system/shared_library.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include "runtime/system/files.hpp"
 
@@ -21,6 +22,12 @@ SharedLibrary::SharedLibrary(const std::vector<std::string>& names, const std::v
     }
   }
   throw Error(reason);
+}
+
+std::string SharedLibrary::file_name() const {
+  const link_map* loaded = nullptr;
+  dlinfo(handle_, RTLD_DI_LINKMAP, &loaded);
+  return std::filesystem::weakly_canonical(loaded->l_name).filename();
 }
 
 void* SharedLibrary::symbol(const std::string& name) const {

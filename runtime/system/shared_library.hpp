@@ -17,6 +17,9 @@ class SharedLibrary {
     return reinterpret_cast<Signature*>(symbol(name));
   }
 
+  /// With links followed, so that it spells the whole version.
+  std::string file_name() const;
+
  private:
   void* symbol(const std::string& name) const;
 
