@@ -38,5 +38,4 @@ endif()
 
 if(NTTFORGE_TESTS)
   nttforge_dependency(GTest google/googletest release-1.12.1)
-  nttforge_dependency(rapidcheck emil-e/rapidcheck 08b5058)
 endif()

@@ -5,7 +5,7 @@ set -euo pipefail
 deps="$(cd "$(dirname "$0")/.." && pwd)/.deps"
 
 packages=(g++ make cmake git libcli11-dev libfmt-dev libsqlitecpp-dev libsqlite3-dev
-  nlohmann-json3-dev libxxhash-dev libgtest-dev libgmock-dev librapidcheck-dev libntl-dev
+  nlohmann-json3-dev libxxhash-dev libgtest-dev libgmock-dev libntl-dev
   python3-jinja2)
 [[ ${1:-} == --lint ]] && packages+=(clang-format clang-tidy)
 

@@ -166,8 +166,8 @@ class PassWriter {
     return {{"arrival", "exchange"},
             {"from", slot_list(previous.placement.registers)},
             {"to", slot_list(placement.registers)},
-            {"put", lds_access("put", previous.placement)},
-            {"get", lds_access("get", placement)},
+            {"write", lds_access("put", previous.placement)},
+            {"read", lds_access("get", placement)},
             {"sync", sync_between(previous.placement, placement)}};
   }
 

@@ -7,6 +7,7 @@ namespace nttforge {
 namespace {
 
 constexpr unsigned max_threads = 1024;
+constexpr double one_kernel_preference = 0.8;  // it needs no workspace, and one launch from the host
 constexpr std::array register_caps{0U, 32U, 40U, 48U, 64U, 80U, 96U, 128U, 168U};
 
 /// Tables above these sizes give way to computed twiddles: past the first cache, the last, or never.
@@ -239,6 +240,7 @@ Schedule Space::heuristic() const {
       schedule.passes.push_back(known[span].front().schedule);
       time += known[span].front().milliseconds;
     }
+    if (split.size() == 1) time *= one_kernel_preference;
     if (schedule.passes.size() == split.size() && time < best_time && is_legal(schedule)) {
       best = schedule;
       best_time = time;

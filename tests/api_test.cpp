@@ -1,0 +1,176 @@
+#include <future>
+
+#include "tests/support/counting_device.hpp"
+#include "tests/support/fixtures.hpp"
+
+namespace nttforge {
+namespace {
+
+class Api : public OnEachDevice {
+ protected:
+  static constexpr std::string_view two_passes = "2,2 threads=32 elements=4 / 2,2 threads=32 elements=4";
+
+  void SetUp() override {
+    OnEachDevice::SetUp();
+    if (IsSkipped()) return;
+    device_ = std::make_shared<CountingDevice>(engine().device());
+    counted_.emplace(std::make_shared<Engine>(test_options(engine().target().arch), device_));
+  }
+
+  /// Whether `plan`, called with `call`'s sizes, gives what `equivalent` asks for.
+  bool behaves_as(const Plan& plan, Call call, const Problem& equivalent) const {
+    const Transform transform = Transform::of(equivalent);
+    Workbench bench(engine(), transform, 4);
+    const Words expected = reference_output(transform, bench.operands());
+    const Buffer out = context().allocate(expected.size_bytes());
+    engine().device()->fill(bench.stream(), out.data(), poison, out.size());
+    call.in = bench.call().in;
+    call.in2 = bench.call().in2;
+    call.out = out.data();
+    bench.queue().execute(plan, call);
+    const Words actual(expected.size(), transform.shape.words.bytes);
+    bench.queue().download(actual.data(), out.data(), out.size());
+    return actual == expected;
+  }
+
+  std::shared_ptr<CountingDevice> device_;
+  std::optional<Context> counted_;
+};
+
+TEST_P(Api, ACallChangesBatchStridesAndLimbsWithNoNewCodeOrTables) {
+  const std::vector<u64> basis = ntt_primes(50, 5, 8);
+  Problem problem{.moduli = basis, .log_n = 8, .batch = 2, .convention = Convention::seal};
+  const Plan plan = counted_->plan(problem, two_passes);
+  const auto before = std::pair{device_->loads, device_->allocations};
+
+  problem.batch = 7;
+  EXPECT_TRUE(behaves_as(plan, {.batch = 7}, problem));
+  const std::array limbs{0U, 1U, 4U};
+  problem.moduli = {basis[0], basis[1], basis[4]};
+  EXPECT_TRUE(behaves_as(plan, {.batch = 7, .limbs = limbs}, problem));
+  problem.moduli = {basis[3]};
+  problem.in_stride = 300;
+  problem.out_stride = 257;
+  EXPECT_TRUE(behaves_as(plan, {.batch = 7, .in_stride = 300, .out_stride = 257, .limbs = std::array{3U}}, problem));
+  EXPECT_EQ(std::pair(device_->loads, device_->allocations), before);
+}
+
+TEST_P(Api, AMatrixPlanTakesAnotherWidth) {
+  Problem problem{.field = babybear, .log_n = 6, .batch = 16, .op = Op::lde, .convention = Convention::plonky3};
+  const Plan plan = context().plan(problem);
+  problem.batch = 5;
+  EXPECT_TRUE(behaves_as(plan, {.batch = 5}, problem));
+}
+
+TEST_P(Api, AnotherShiftOrBasisReusesTheCode) {
+  const Plan coset = counted_->plan({.log_n = 8, .shift = 7});
+  const Plan basis = counted_->plan({.moduli = ntt_primes(60, 2, 8), .log_n = 8});
+  const unsigned loads = device_->loads;
+  for (const Problem& problem : {Problem{.log_n = 8, .shift = 49}, Problem{.moduli = ntt_primes(58, 2, 8), .log_n = 8}}) {
+    EXPECT_TRUE(behaves_as(counted_->plan(problem), {}, problem));
+  }
+  EXPECT_EQ(device_->loads, loads);
+}
+
+TEST_P(Api, OnlyWhatAPlanReportsIsAllocated) {
+  EXPECT_EQ(device_->allocations, 0);
+  {
+    const Plan plan = counted_->plan({.log_n = 8}, two_passes);
+    Queue queue = counted_->queue();
+    EXPECT_EQ(device_->allocated_bytes, plan.table_bytes());
+
+    const Buffer data = context().allocate(plan.input_bytes());
+    const Call in_place{.in = data.data(), .out = data.data()};
+    queue.reserve(plan, in_place);
+    EXPECT_EQ(plan.workspace_bytes(in_place), plan.input_bytes());
+    EXPECT_EQ(device_->allocated_bytes, plan.table_bytes() + plan.workspace_bytes(in_place));
+
+    const auto before = std::pair{device_->allocations, device_->waits};
+    queue.execute(plan, in_place);
+    EXPECT_EQ(std::pair(device_->allocations, device_->waits), before);
+    queue.synchronize();
+  }
+  EXPECT_EQ(device_->allocated_bytes, 0);
+}
+
+TEST_P(Api, AQueueOutlivesTooLittleMemoryAndTakesTheCallersWorkspace) {
+  const Plan plan = counted_->plan({.log_n = 8}, two_passes);
+  const Buffer data = context().allocate(plan.input_bytes());
+  const Buffer workspace = context().allocate(plan.input_bytes());
+  const Call in_place{.in = data.data(), .out = data.data()};
+  Queue queue = counted_->queue();
+  device_->capacity = device_->allocated_bytes;
+  EXPECT_THROW(queue.execute(plan, in_place), OutOfMemory);
+  queue.use_workspace(workspace.data(), 64);
+  EXPECT_THAT(refusal_of([&] { queue.execute(plan, in_place); }), HasSubstr("needs 2048 bytes of workspace"));
+  queue.use_workspace(workspace.data(), workspace.size());
+  EXPECT_NO_THROW(queue.execute(plan, in_place));
+  queue.synchronize();
+}
+
+TEST_P(Api, AGraphKeepsItsWorkspaceWhenTheQueueGrows) {
+  if (on_host()) GTEST_SKIP() << "the CPU has no graphs";
+  const Transform transform = transform_of("--log-n 8 --op multiply");
+  const Plan plan = counted_->plan(problem_of("--log-n 8 --op multiply"), "2,2 elements=4 / 2,2,2,2 elements=4 / 2,2 elements=4");
+  Workbench bench(engine(), transform, 1);
+  Queue queue = counted_->queue(bench.stream());
+  const auto capture = [&] { return device_->record(bench.stream(), [&] { queue.execute(plan, bench.call()); }); };
+  EXPECT_THAT(refusal_of(capture), HasSubstr("reserve it before capturing"));
+  queue.reserve(plan);
+  const Action graph = capture();
+  queue.reserve(plan, {.batch = 4});
+  EXPECT_EQ(device_->allocated_bytes, plan.table_bytes() + 5 * plan.workspace_bytes());
+  graph();
+  EXPECT_EQ(bench.read_output({0, 0, 77}), direct_output(transform, bench.operands(), {0, 0, 77}));
+}
+
+TEST_P(Api, AProductMayOverwriteEitherOperand) {
+  const Problem problem{.field = koalabear, .log_n = 8, .op = Op::multiply};
+  const Transform transform = Transform::of(problem);
+  for (const std::string_view schedule : {"", "2,2 elements=4 / 2,2,2,2 elements=4 / 2,2 elements=4"}) {
+    Workbench bench(engine(), transform, 1);
+    Call call = bench.call();
+    call.out = const_cast<void*>(call.in2.address);
+    bench.queue().execute(context().plan(problem, schedule), call);
+    const Words actual(256, 4);
+    bench.queue().download(actual.data(), call.out.address, actual.size_bytes());
+    EXPECT_TRUE(actual == reference_output(transform, bench.operands())) << schedule;
+  }
+}
+
+TEST_P(Api, ACallThatCannotBeRightIsRefused) {
+  const Plan plan = context().plan({.log_n = 8}, two_passes);
+  const Buffer buffer = context().allocate(8 * plan.input_bytes());
+  auto* const words = static_cast<std::uint64_t*>(buffer.data());
+  Queue queue = context().queue();
+  const auto refusal = [&](const Call& call) { return refusal_of([&] { queue.execute(plan, call); }); };
+  EXPECT_THAT(refusal({.in = words}), HasSubstr("`out` is null"));
+  EXPECT_THAT(refusal({.in = static_cast<std::uint32_t*>(buffer.data()), .out = words}), HasSubstr("32-bit words"));
+  EXPECT_THAT(refusal({.in = words, .out = static_cast<std::byte*>(buffer.data()) + 4100}), HasSubstr("not aligned"));
+  EXPECT_THAT(refusal({.in = words, .out = words + 255}), HasSubstr("overlaps"));
+  EXPECT_THAT(refusal({.in = words, .out = words, .batch = 2, .out_stride = 300}), HasSubstr("strides must be equal"));
+  EXPECT_THAT(refusal({.in = words, .in2 = words, .out = words}), HasSubstr("only multiply"));
+  EXPECT_THAT(refusal({.in = words, .out = words, .limbs = std::array{1U}}), HasSubstr("no limb 1"));
+  EXPECT_NO_THROW(queue.execute(plan, {.in = words, .out = words + 256, .batch = 2, .in_stride = 512, .out_stride = 512}));
+  queue.synchronize();
+}
+
+TEST_P(Api, ThreadsAndContextsShareADeviceAndAPlan) {
+  const Problem problem{.log_n = 8, .batch = 5, .op = Op::lde, .shift = 7, .lde_from = LdeFrom::evaluations};
+  const std::string schedule = formatted("{0} / {0}", two_passes);
+  const Plan shared = context().plan(problem, schedule);
+  std::vector<std::future<bool>> results;
+  for (int thread = 0; thread < 10; ++thread) {
+    results.push_back(std::async(std::launch::async, [&, thread] {
+      // The last two make a plan in a context of their own, which it then outlives.
+      const Plan plan = thread < 8 ? shared : Context(test_options(engine().target().arch)).plan(problem, schedule);
+      return behaves_as(plan, {}, problem) && behaves_as(plan, {}, problem);
+    }));
+  }
+  for (auto& result : results) EXPECT_TRUE(result.get());
+}
+
+RUN_ON_EACH_DEVICE(Api);
+
+}  // namespace
+}  // namespace nttforge

@@ -1,0 +1,60 @@
+#include "tests/support/fixtures.hpp"
+#include "tools/check/edge_values.hpp"
+
+namespace nttforge {
+namespace {
+
+class FieldArithmetic : public OnEachDevice {
+ protected:
+  /// The first broken contract, once `original` in the field's source has become `planted`.
+  std::optional<std::string> broken_contract(const std::string& flags, ArithmeticForm form, unsigned wave,
+                                             const std::string& original = {}, const std::string& planted = {}) const {
+    const Transform transform = transform_of(flags + " --log-n 0");
+    const PrimeField field(transform.limbs[0].modulus);
+    const std::vector<Contract> contracts = contracts_of(transform.shape.words, field);
+    Kernel kernel = contract_kernel(transform.shape.words, engine().target(), contracts, form, wave);
+    kernel.source.replace(kernel.source.find(original), original.size(), planted);
+    return find_broken_contract(engine(), kernel, field, contracts);
+  }
+
+  void expect_sound(const std::string& flags) const {
+    EXPECT_EQ(broken_contract(flags, ArithmeticForm::portable, 0), std::nullopt) << flags;
+    if (on_host()) return;
+    for (const unsigned wave : engine().target().wave_sizes) {
+      EXPECT_EQ(broken_contract(flags, ArithmeticForm::native, wave), std::nullopt) << flags << ", native, wave " << wave;
+    }
+  }
+};
+
+TEST_P(FieldArithmetic, NamedFieldsHoldOnEdgeValues) {
+  for (const Field field : values_of<Field>()) expect_sound("--field " + name_of(field));
+}
+
+TEST_P(FieldArithmetic, EachWordClassHoldsOnEdgeValues) {
+  for (const unsigned bits : {12, 30, 31, 32}) expect_sound(formatted("--modulus-bits {} --word-bits 32", bits));
+  for (const unsigned bits : {12, 33, 60, 61, 62, 63, 64}) expect_sound(formatted("--modulus-bits {} --word-bits 64", bits));
+}
+
+// Each of these is wrong so rarely, or so far from the last limb, that it tests the tests.
+TEST_P(FieldArithmetic, APlantedMissingCarryIsCaught) {
+  struct Fault {
+    std::string assembly, flags, original, planted;
+  };
+  const std::vector<Fault> faults{
+      {"none", "--field goldilocks", "a.high - b.high - (low < taken)", "a.high - b.high - (low < taken && b.middle != 0)"},
+      {"none", "--field goldilocks", " + times_epsilon(folded.high)", ""},
+      {"none", "--field bn254", "b.limb[i] + high_half(carry)", "b.limb[i] + (a.limb[i] == ~0u ? 0 : high_half(carry))"},
+      {"cuda", "--field goldilocks", "subc.u32 %2, %2, %5", "sub.u32 %2, %2, %5"},
+      {"cuda", "--modulus-bits 60", "addc.u32 m2, 0, 0", "add.u32 m2, 0, 0"},
+      {"cuda", "--field bls12-381", "addc.u32 %8, %8, 0", "add.u32 %8, %8, 0"}};
+  for (const auto& [assembly, flags, original, planted] : faults) {
+    if (assembly != "none" && assembly != name_of(engine().target().backend)) continue;
+    const auto form = assembly == "none" ? ArithmeticForm::portable : ArithmeticForm::native;
+    EXPECT_NE(broken_contract(flags, form, 0, original, planted), std::nullopt) << planted;
+  }
+}
+
+RUN_ON_EACH_DEVICE(FieldArithmetic);
+
+}  // namespace
+}  // namespace nttforge

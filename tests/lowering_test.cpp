@@ -1,0 +1,113 @@
+#include "generator/search/space.hpp"
+#include "tests/support/draws.hpp"
+#include "tests/support/fixtures.hpp"
+#include "tools/check/gates.hpp"
+
+namespace nttforge {
+namespace {
+
+std::vector<Pass> default_passes(const Transform& transform, const std::string& arch) {
+  const Target target = Target::named(arch);
+  return lower(transform.shape, target, Space(transform, target).heuristic());
+}
+
+TEST(ScheduleText, RoundTripsAndLowersToBijections) {
+  Draws draws(1);
+  for (unsigned i = 0; i < 300; ++i) {
+    const Target target = Target::named(std::array{"gfx1100", "sm_90", "gfx942"}.at(i % 3));
+    const Shape shape = transform_of(draws.problem(16)).shape;
+    const Schedule schedule = draws.schedule(shape, target, 1 + i % 4);
+    EXPECT_EQ(Schedule::parse(schedule.to_string()), schedule);
+    EXPECT_NO_THROW(check_layouts(lower(shape, target, schedule))) << schedule.to_string();
+  }
+}
+
+TEST(ScheduleText, IsRefusedWithTheReason) {
+  const Shape shape = transform_of("--log-n 14").shape;
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"/", "no passes"},
+      {"4,4 / ,", "starts with its stages"},
+      {"4,x", "needs a number"},
+      {"4,4 speed=9", "unknown setting"},
+      {"4,4 lds=diagonal", "must be one of"},
+      {"4,4 / 4", "add up to 12 bits"},
+      {"5,3 / 3,3", "does not suit elements=16"},
+      {"4,4 threads=96 / 3,3", "power of two"},
+      {"4,4 threads=8 / 3,3", "cannot hold"},
+      {"4,4,4,2 threads=1024", "bytes of LDS"},
+      {"4,4 wave=16 / 3,3", "no waves of 16"},
+      {"4,4 early / 3,3", "cannot start a kernel early"},
+      {"4,4 registers=9 / 3,3", "must be from 24"},
+      {std::string(9000, '4'), "over 8192 bytes"}};
+  for (const auto& entry : cases) {
+    const auto attempt = [&] { lower(shape, Target::named("gfx1100"), Schedule::parse(entry.first)); };
+    EXPECT_THAT(refusal_of(attempt), HasSubstr(entry.second));
+  }
+}
+
+TEST(Heuristic, CoversEverySizeWithSmallTables) {
+  const std::array families{"--order nr --shift 7", "--order nn --layout interleaved --batch 157", "--field babybear --op inverse --order rn --shift 3",
+                            "--field bls12-381 --order rr", "--modulus-bits 60 --op multiply", "--op lde --lde-from evaluations --order nr"};
+  for (unsigned log_n = 0; log_n <= 30; ++log_n) {
+    for (std::size_t i = 0; i < families.size(); ++i) {
+      if (log_n > 27 && i == 2) continue;
+      const Transform transform = transform_of(formatted("{} --log-n {}", families.at(i), log_n));
+      u64 table_bytes = 0;
+      for (const Pass& pass : default_passes(transform, (log_n + i) % 2 == 0 ? "sm_90" : "gfx1100")) table_bytes += pass.table_bytes;
+      if (log_n >= 24) EXPECT_LT(table_bytes, pow2(transform.shape.log_out()) * transform.shape.words.bytes / 4) << transform.describe();
+    }
+  }
+}
+
+TEST(Heuristic, TakesOneKernelForWhatFitsInABlock) {
+  for (const char* flags : {"--order nn", "--op multiply --modulus-bits 60 --limbs 2 --ring negacyclic",
+                            "--op lde --lde-from evaluations --field babybear", "--field bn254 --op inverse --shift 5"}) {
+    for (const char* arch : {"sm_90", "gfx1100"}) {
+      for (const char* size : {"--log-n 8", "--log-n 10 --batch 512"}) {
+        EXPECT_EQ(default_passes(transform_of(formatted("{} {}", flags, size)), arch).size(), 1) << flags << size << arch;
+      }
+    }
+  }
+}
+
+TEST(LdsLayouts, PaddingAndSwizzlingRemoveTheConflictsOfALinearOne) {
+  const Transform transform = transform_of("--log-n 12 --order nr");
+  const Target target = Target::named("sm_90");
+  const auto lowered = [&](const std::string& style) {
+    return lower(transform.shape, target, Schedule::parse("4,4,4 lds=" + style))[0];
+  };
+  EXPECT_EQ(estimate(transform, target, lowered("linear")).bank_conflicts, 16);
+  EXPECT_EQ(estimate(transform, target, lowered("padded")).bank_conflicts, 1);
+  EXPECT_EQ(estimate(transform, target, lowered("swizzled")).bank_conflicts, 1);
+  EXPECT_EQ(lowered("swizzled").lds_bytes, 4096 * 8);
+}
+
+TEST(Routes, NeedTheWorkspaceThatTheDocsState) {
+  const auto workspace = [](const std::string& flags, bool in_place) {
+    const Transform transform = transform_of(flags + " --log-n 20 --batch 3");
+    const u64 bytes = Route::of(transform.shape, default_passes(transform, "sm_90"), in_place).workspace_bytes(transform.shape, transform.extent);
+    return double(bytes) / double(transform.input_bytes());
+  };
+  for (const bool in_place : {false, true}) {
+    EXPECT_EQ(workspace("--order nr", in_place), 0);
+    EXPECT_EQ(workspace("--order rn --op inverse --shift 3 --layout interleaved", in_place), 0);
+    EXPECT_EQ(workspace("--order nn", in_place), in_place ? 1 : 0);
+    EXPECT_EQ(workspace("--op lde --log-blowup 3", in_place), in_place ? 1 : 0);
+    EXPECT_EQ(workspace("--op lde --log-blowup 3 --lde-from evaluations", in_place), 1);
+    EXPECT_EQ(workspace("--op multiply", in_place), 1);
+  }
+}
+
+TEST(Targets, AreFoundByTheirNames) {
+  EXPECT_EQ(Target::named("gfx90a:sramecc+:xnack-").arch, "gfx90a");
+  EXPECT_EQ(Target::named("gfx1102").wave_sizes, Target::named("gfx1100").wave_sizes);
+  EXPECT_EQ(Target::named("gfx1030").wave_sizes, Target::named("gfx1100").wave_sizes);
+  EXPECT_EQ(Target::named("gfx908").wave_sizes, std::vector{64U});
+  EXPECT_FALSE(Target::named("sm_100").listed);
+  for (const char* name : {"", "gfx", "h100", "sm_90:xnack+", "gfx1100:fast", "../gfx1100", "gfx11 00"}) {
+    EXPECT_THAT(refusal_of([&] { Target::named(name); }), HasSubstr("unknown")) << name;
+  }
+}
+
+}  // namespace
+}  // namespace nttforge

@@ -1,0 +1,34 @@
+#include "tests/support/draws.hpp"
+#include "tests/support/fixtures.hpp"
+
+namespace nttforge {
+namespace {
+
+unsigned setting(const char* variable, unsigned usual) {
+  return unsigned(parse_count(environment(variable).value_or(std::to_string(usual)), variable, 1'000'000));
+}
+
+class RandomDraws : public OnEachDevice {
+ protected:
+  /// Draw i is seeded by i alone, so a failure can be repeated, and a long run split up.
+  void check_draws(unsigned passes) const {
+    const unsigned first = setting("NTTFORGE_TEST_SEED", 0);
+    const unsigned count = setting("NTTFORGE_TEST_DRAWS", 24);
+    for (unsigned seed = first; seed < first + count; ++seed) {
+      Draws draws(u64{seed} * 4 + passes);
+      const std::string flags = draws.problem(setting("NTTFORGE_TEST_LOG_N", on_host() ? 9 : 13) + passes - 1);
+      const Transform transform = transform_of(flags);
+      const Schedule schedule = draws.schedule(transform.shape, engine().target(), passes);
+      EXPECT_TRUE(is_right(transform, schedule.to_string())) << "seed " << seed << ": " << flags;
+    }
+  }
+};
+
+TEST_P(RandomDraws, OfOnePassMatchTheDefinition) { check_draws(1); }
+TEST_P(RandomDraws, OfTwoPassesMatchTheDefinition) { check_draws(2); }
+TEST_P(RandomDraws, OfThreePassesMatchTheDefinition) { check_draws(3); }
+
+RUN_ON_EACH_DEVICE(RandomDraws);
+
+}  // namespace
+}  // namespace nttforge

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "runtime/devices/device.hpp"
+
+namespace nttforge {
+
+/// Another device, with its allocations and waits counted and its memory capped.
+class CountingDevice final : public Device {
+ public:
+  explicit CountingDevice(std::shared_ptr<Device> inner) : Device(inner->info()), inner_(std::move(inner)) {}
+
+  u64 capacity = ~u64{0};
+  u64 allocated_bytes = 0;
+  unsigned allocations = 0;
+  unsigned waits = 0;
+  unsigned loads = 0;
+
+  void* allocate(u64 bytes) override {
+    if (bytes > free_bytes()) fail<OutOfMemory>("not enough device memory");
+    ++allocations;
+    allocated_bytes += bytes;
+    return sizes_.emplace(inner_->allocate(bytes), bytes).first->first;
+  }
+
+  void release(void* memory) noexcept override {
+    allocated_bytes -= sizes_.extract(memory).mapped();
+    inner_->release(memory);
+  }
+
+  std::shared_ptr<Function> load(const Kernel& kernel, const std::string& code) override {
+    const std::lock_guard lock(mutex_);
+    ++loads;
+    return inner_->load(kernel, code);
+  }
+
+  void synchronize(Stream stream) override {
+    ++waits;
+    inner_->synchronize(stream);
+  }
+
+  u64 free_bytes() override { return capacity - allocated_bytes; }
+  std::shared_ptr<void> create_stream() override { return inner_->create_stream(); }
+  bool is_capturing(Stream stream) override { return inner_->is_capturing(stream); }
+  Action record(Stream stream, const Action& enqueue) override { return inner_->record(stream, enqueue); }
+  void copy(Stream stream, Direction direction, void* to, const void* from, u64 bytes) override {
+    inner_->copy(stream, direction, to, from, bytes);
+  }
+  void fill(Stream stream, void* to, unsigned char value, u64 bytes) override { inner_->fill(stream, to, value, bytes); }
+  std::vector<double> time(Stream stream, unsigned count, const Action& prepare, const Action& work) override {
+    return inner_->time(stream, count, prepare, work);
+  }
+
+ private:
+  std::shared_ptr<Device> inner_;
+  std::map<void*, u64> sizes_;
+  std::mutex mutex_;
+};
+
+}  // namespace nttforge

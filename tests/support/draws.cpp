@@ -1,0 +1,107 @@
+#include "tests/support/draws.hpp"
+
+#include <set>
+
+#include "generator/math/prime_field.hpp"
+#include "tools/cli/problem_flags.hpp"
+
+namespace nttforge {
+
+std::string Draws::moduli(unsigned log_order, bool allow_basis) {
+  if (one_in(4)) return "--field goldilocks";
+  if (one_in(3)) return "--field " + name_of(pick(values_of<Field>()));
+  std::vector<u64> primes;
+  for (unsigned limbs = allow_basis && one_in(2) ? between(2, 4) : 1; limbs > 0; --limbs) {
+    const unsigned bits = one_in(3) ? between(log_order + 5, 64) : pick(std::array{30U, 31U, 32U, 60U, 61U, 62U, 63U, 64U});
+    primes.push_back(ntt_primes(bits, between(1, 2), log_order)[0]);
+  }
+  const bool fits_32 = std::ranges::max(primes) < pow2(32);
+  return formatted("--modulus {} --word-bits {}", fmt::join(primes, ","), fits_32 && !one_in(4) ? 32 : 64);
+}
+
+std::string Draws::unchecked_problem(unsigned max_log_n) {
+  const Op op = pick(values_of<Op>());
+  const unsigned log_n = one_in(8) ? between(0, 3) : between(2, max_log_n);
+  const unsigned log_blowup = op == Op::lde ? between(0, 3) : 0;
+  const bool negacyclic = op != Op::lde && one_in(3);
+  const bool interleaved = one_in(3);
+  std::string flags = formatted("{} --log-n {} --op {} --batch {} --input-bound {}", moduli(log_n + log_blowup + 1, !interleaved),
+                                log_n, name_of(op), pick(std::array{1, 1, 2, 3, 5, 8, log_n < 9 ? 37 : 1}), 1 << between(0, 2));
+  if (negacyclic) flags += " --ring negacyclic";
+  if (interleaved) flags += " --layout interleaved";
+  if (op == Op::lde) flags += formatted(" --log-blowup {} --lde-from {}", log_blowup, name_of(pick(values_of<LdeFrom>())));
+  if (op == Op::multiply) flags += " --form " + name_of(pick(values_of<Form>()));
+  if (op != Op::multiply) flags += " --order " + name_of(pick(values_of<Order>()));
+  if (op != Op::multiply && !negacyclic && one_in(2)) flags += formatted(" --shift {}", random_());
+
+  const Transform tight = Transform::of(problems_from(parse_flag_line(flags))[0]);
+  if (one_in(3)) {
+    const unsigned padding = between(0, 5);
+    flags += formatted(" --in-stride {} --out-stride {}", tight.extent.in_stride + padding,
+                       tight.extent.out_stride + (one_in(2) ? padding : between(0, 5)));
+  }
+  if (one_in(3)) {  // any odd power of a root has the same order
+    std::vector<std::string> roots;
+    for (const Limb& limb : tight.limbs) {
+      roots.push_back(PrimeField(limb.modulus).pow(negacyclic ? limb.shift : limb.root, random_() | 1).to_string());
+    }
+    flags += formatted(" --root {}", fmt::join(roots, ","));
+  }
+  return flags;
+}
+
+std::string Draws::problem(unsigned max_log_n) {
+  while (true) {
+    try {
+      return unchecked_problem(max_log_n);
+    } catch (const InvalidInput&) {
+      continue;  // too few primes of the width drawn
+    }
+  }
+}
+
+PassSchedule Draws::pass(const Shape& shape, const Target& target, unsigned start, unsigned bits) {
+  const unsigned register_bits = between(bits > 0 ? 1 : 0, shape.words.bytes > 8 ? 2 : one_in(8) ? 6 : 4);
+  PassSchedule pass{.stages = {},
+                    .threads = 1U << (one_in(8) ? between(0, 10) : between(5, 8)),
+                    .elements = 1U << register_bits,
+                    .share = one_in(3) ? 1U << between(1, 3) : 1,
+                    .lds = pick(values_of<LdsStyle>()),
+                    .registers = one_in(4) ? pick(std::array{48U, 64U, 128U}) : 0,
+                    .wave = pick(target.wave_sizes),
+                    .form = one_in(4) ? ArithmeticForm::portable : ArithmeticForm::native,
+                    .direct = one_in(3),
+                    .preload = one_in(3),
+                    .early = target.dependent_launch && one_in(2),
+                    .cu_mode = target.has_cu_mode && one_in(2)};
+  if (bits == 0) pass.stages.resize(sweeps_of(shape).size());
+  const bool recurs = shape.words.family == WordClass::Family::goldilocks;
+  for (const unsigned end = start + bits; start < end; start += pass.stages.back().bits) {
+    const unsigned most = std::min({register_bits, end - start, shape.log_n - start % shape.log_n});
+    pass.stages.push_back({one_in(2) ? most : between(1, most),
+                           pick(std::array{Twiddles::table, Twiddles::product, recurs ? Twiddles::recurrence : Twiddles::table})});
+  }
+  return pass;
+}
+
+Schedule Draws::schedule(const Shape& shape, const Target& target, unsigned passes) {
+  const unsigned total = total_bits(shape);
+  for (unsigned attempt = 1;; ++attempt) {
+    if (attempt % 300 == 0) ++passes;  // the transform does not fit in so few
+    std::set<unsigned> ends{total};
+    while (ends.size() < std::min(passes, total)) ends.insert(between(1, total));
+    Schedule schedule;
+    try {
+      for (unsigned start = 0; const unsigned end : ends) {
+        schedule.passes.push_back(pass(shape, target, start, end - start));
+        start = end;
+      }
+      lower(shape, target, schedule);
+      return schedule;
+    } catch (const InvalidInput&) {
+      continue;
+    }
+  }
+}
+
+}  // namespace nttforge

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "runtime/system/process.hpp"
+#include "tools/check/workbench.hpp"
+#include "tools/cli/suite.hpp"
+
+namespace nttforge {
+
+using testing::HasSubstr;
+
+/// The one problem that a line of flags describes.
+Problem problem_of(std::string_view flags);
+Transform transform_of(std::string_view flags);
+
+/// The message that `action` throws as a `Failure`.
+template <class Failure = InvalidInput>
+std::string refusal_of(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Failure& error) {
+    return error.what();
+  }
+  return "(nothing was thrown)";
+}
+
+/// No tuned plans, and one code cache for all tests.
+ContextOptions test_options(const std::string& arch);
+
+/// Runs once on "host" and once on "gpu", which is whatever GPU is visible.
+class OnEachDevice : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override;
+
+  static bool on_host() { return GetParam() == "host"; }
+  Engine& engine() const { return *engine_; }
+  Context context() const { return Context(engine_); }
+
+  /// Every output word, in place and out of place, and a few against the definition.
+  testing::AssertionResult is_right(const Transform& transform, std::string_view schedule = {}) const;
+
+  /// Runs a problem with tight strides on the given elements.
+  std::vector<Integer> outputs(const Problem& problem, const std::vector<Integer>& in,
+                               const std::vector<Integer>& in2 = {}) const;
+
+ private:
+  std::shared_ptr<Engine> engine_;
+};
+
+#define RUN_ON_EACH_DEVICE(Suite) \
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values("host", "gpu"), [](const auto& run) { return run.param; })
+
+/// Runs the real program, with databases and a cache of its own.
+class WithProgram : public testing::Test {
+ protected:
+  /// `arguments` are split at spaces, then followed by `more`.
+  Finished nttforge(std::string_view arguments, const std::vector<std::string>& more = {},
+                    std::string_view input = {}) const;
+
+  std::vector<std::string> command_line(std::string_view arguments) const;
+  std::string path(std::string_view name) const { return folder_.path() / name; }
+
+  const TemporaryFolder folder_;
+  std::vector<std::string> environment_{"NTTFORGE_DB=" + path("db"), "NTTFORGE_CACHE=" + path("cache")};
+};
+
+inline void PrintTo(const Integer& value, std::ostream* out) { *out << value.to_string(); }
+
+}  // namespace nttforge
