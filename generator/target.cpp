@@ -10,10 +10,12 @@ Target nvidia(const char* arch, unsigned lds_kib, unsigned threads, unsigned uni
               bool dependent_launch) {
   return {.arch = arch,
           .backend = Backend::cuda,
+          .has_assembly = true,
           .dependent_launch = dependent_launch,
           .lds_per_block = lds_kib << 10,
           .lds_per_unit = lds_kib << 10,
           .threads_per_unit = threads,
+          .blocks_per_unit = threads < 2048 ? 16U : 32U,
           .units = units,
           .gigahertz = gigahertz,
           .gigabytes_per_second = gigabytes_per_second,
@@ -21,10 +23,13 @@ Target nvidia(const char* arch, unsigned lds_kib, unsigned threads, unsigned uni
           .separate_multiplier = true};
 }
 
-Target rdna(const char* arch, unsigned units, double gigahertz, double gigabytes_per_second,
+Target rdna(const char* arch, unsigned covers_from, const char* carry_gap, unsigned units, double gigahertz, double gigabytes_per_second,
             double cache_megabytes) {
   return {.arch = arch,
           .backend = Backend::hip,
+          .has_assembly = true,
+          .carry_gap = carry_gap,
+          .covers_from = covers_from,
           .wave_sizes = {32, 64},
           .has_cu_mode = true,
           .lds_per_unit = 128 << 10,
@@ -38,10 +43,13 @@ Target rdna(const char* arch, unsigned units, double gigahertz, double gigabytes
           .multiplies_per_clock = 32};
 }
 
-Target cdna(const char* arch, unsigned units, double gigahertz, double gigabytes_per_second,
+Target cdna(const char* arch, unsigned covers_from, const char* carry_gap, unsigned units, double gigahertz, double gigabytes_per_second,
             double cache_megabytes, double multiplies_per_clock) {
   return {.arch = arch,
           .backend = Backend::hip,
+          .has_assembly = true,
+          .carry_gap = carry_gap,
+          .covers_from = covers_from,
           .wave_sizes = {64},
           .registers_per_unit = 4 * 512 * 64,
           .registers_per_thread = 256,
@@ -61,11 +69,11 @@ const std::vector<Target>& listed_targets() {
       nvidia("sm_89", 99, 1536, 128, 2.5, 900, 72, false),
       nvidia("sm_90", 227, 2048, 132, 1.98, 2990, 50, true),
       nvidia("sm_120", 99, 1536, 170, 2.4, 1550, 96, true),
-      cdna("gfx90a", 104, 1.7, 1350, 8, 16),
-      cdna("gfx942", 304, 2.1, 4200, 256, 64),
-      rdna("gfx1100", 48, 2.5, 800, 96),
-      rdna("gfx1151", 20, 2.8, 215, 32),
-      rdna("gfx1201", 32, 2.9, 560, 64),
+      cdna("gfx90a", 0x900, "", 104, 1.7, 1350, 8, 16),
+      cdna("gfx942", 0x940, "s_nop 1", 304, 2.1, 4200, 256, 64),
+      rdna("gfx1100", 0x1000, "", 48, 2.5, 800, 96),
+      rdna("gfx1151", 0x1150, "", 20, 2.8, 215, 32),
+      rdna("gfx1201", 0x1200, "s_wait_alu 0xfffd", 32, 2.9, 560, 64),
       {.arch = "host",
        .wave_sizes = {32, 64},
        .lds_per_unit = 256 << 10,
@@ -95,13 +103,13 @@ Target nearest_listed(std::string_view arch) {
     const Target* nearest = nullptr;
     for (const Target& target : listed_targets()) {
       const auto listed = generation(target.arch, prefix);
-      // gfx10 is RDNA, although it is older than every listed RDNA.
-      const unsigned from = target.arch == "gfx1100" ? 0x1000 : listed.value_or(0);
+      const unsigned from = target.covers_from != 0 ? target.covers_from : listed.value_or(0);
       if (listed && (nearest == nullptr || from <= *wanted)) nearest = &target;
     }
     Target target = *nearest;
     target.arch = arch;
     target.listed = false;
+    target.has_assembly = *wanted >= target.covers_from;
     if (target.backend == Backend::cuda) target.lds_per_block = std::min(target.lds_per_block, 99U << 10);
     return target;
   }

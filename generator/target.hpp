@@ -14,6 +14,11 @@ struct Target {
   bool listed = true;      ///< If not, the facts are those of the nearest listed architecture.
   Backend backend = Backend::host;
 
+  // The instruction set.
+  bool has_assembly = false;  ///< Whether the native arithmetic form differs from the portable one.
+  std::string carry_gap{};    ///< AMD: what must stand between writing a carry and reading it.
+  unsigned covers_from = 0;   ///< The oldest generation that this row stands for, if not its own.
+
   // Limits. "Unit" is what runs a block: an SM, a CDNA compute unit or an RDNA work-group processor.
   std::vector<unsigned> wave_sizes{32};  ///< The usual one first.
   bool has_cu_mode = false;              ///< RDNA can confine a block to half a unit.
@@ -24,6 +29,7 @@ struct Target {
   unsigned registers_per_unit = 64 << 10;
   unsigned registers_per_thread = 255;
   unsigned threads_per_unit = 2048;
+  unsigned blocks_per_unit = 32;
 
   // Speeds of the family's best-known card, for the cost model.
   unsigned units = 1;

@@ -9,7 +9,7 @@ class FieldArithmetic : public OnEachDevice {
   /// The first broken contract, once `original` in the field's source has become `planted`.
   std::optional<std::string> broken_contract(const std::string& flags, ArithmeticForm form, unsigned wave,
                                              const std::string& original = {}, const std::string& planted = {}) const {
-    const Transform transform = transform_of(flags + " --log-n 0");
+    const Transform transform = transdialect(flags + " --log-n 0");
     const PrimeField field(transform.limbs[0].modulus);
     const std::vector<Contract> contracts = contracts_of(transform.shape.words, field);
     Kernel kernel = contract_kernel(transform.shape.words, engine().target(), contracts, form, wave);
@@ -38,18 +38,21 @@ TEST_P(FieldArithmetic, EachWordClassHoldsOnEdgeValues) {
 // Each of these is wrong so rarely, or so far from the last limb, that it tests the tests.
 TEST_P(FieldArithmetic, APlantedMissingCarryIsCaught) {
   struct Fault {
-    std::string assembly, flags, original, planted;
+    std::string dialect, flags, original, planted;
   };
   const std::vector<Fault> faults{
-      {"none", "--field goldilocks", "a.high - b.high - (low < taken)", "a.high - b.high - (low < taken && b.middle != 0)"},
-      {"none", "--field goldilocks", " + times_epsilon(folded.high)", ""},
-      {"none", "--field bn254", "b.limb[i] + high_half(carry)", "b.limb[i] + (a.limb[i] == ~0u ? 0 : high_half(carry))"},
+      {"portable", "--field goldilocks", "a.high - b.high - (low < taken)", "a.high - b.high - (low < taken && b.middle != 0)"},
+      {"portable", "--field goldilocks", " + epsilon_if(folded.high)", ""},
+      {"portable", "--field bn254", "b.limb[i] + high_half(carry)", "b.limb[i] + (a.limb[i] == ~0u ? 0 : high_half(carry))"},
+      {"hip", "--field goldilocks", "ADDC(%1, 0, 0) : \"+&v\"", "ADD(%1, 0, 0) : \"+&v\""},
+      {"hip", "--modulus-bits 60", "SUBB(%1, %3, %5)", "SUB(%1, %3, %5)"},
+      {"hip", "--field bn254", "ADDC(%1, 0, %1)", "ADD(%1, 0, %1)"},
       {"cuda", "--field goldilocks", "subc.u32 %2, %2, %5", "sub.u32 %2, %2, %5"},
       {"cuda", "--modulus-bits 60", "addc.u32 m2, 0, 0", "add.u32 m2, 0, 0"},
       {"cuda", "--field bls12-381", "addc.u32 %8, %8, 0", "add.u32 %8, %8, 0"}};
-  for (const auto& [assembly, flags, original, planted] : faults) {
-    if (assembly != "none" && assembly != name_of(engine().target().backend)) continue;
-    const auto form = assembly == "none" ? ArithmeticForm::portable : ArithmeticForm::native;
+  for (const auto& [dialect, flags, original, planted] : faults) {
+    if (dialect != "portable" && dialect != name_of(engine().target().backend)) continue;
+    const auto form = dialect == "portable" ? ArithmeticForm::portable : ArithmeticForm::native;
     EXPECT_NE(broken_contract(flags, form, 0, original, planted), std::nullopt) << planted;
   }
 }

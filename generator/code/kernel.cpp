@@ -33,7 +33,17 @@ json field_context(const WordClass& words) {
 }
 
 std::string assembly_for(const Target& target, ArithmeticForm form) {
-  return form == ArithmeticForm::native && target.backend == Backend::cuda ? "ptx" : "none";
+  if (form == ArithmeticForm::portable || !target.has_assembly) return "portable";
+  return target.backend == Backend::cuda ? "ptx" : "amd";
+}
+
+json amd_context(const Target& target, unsigned wave) {
+  const bool rdna = target.has_cu_mode;
+  return {{"carry", wave == 32 ? "vcc_lo" : "vcc"},
+          {"carry_gap", target.carry_gap},
+          {"add_with_carry", rdna ? "v_add_co_ci_u32" : "v_addc_co_u32"},
+          {"sub_with_borrow", rdna ? "v_sub_co_ci_u32" : "v_subb_co_u32"},
+          {"fast_multiplier", target.multiplies_per_clock == target.adds_per_clock}};
 }
 
 }  // namespace
@@ -49,7 +59,7 @@ Kernel render_kernel(const std::string& file, const std::string& name, json cont
       settings.registers == 0
           ? 0
           : std::min({target.registers_per_unit / (settings.registers * block_threads),
-                      target.threads_per_unit / block_threads, 16U});
+                      target.threads_per_unit / block_threads, target.blocks_per_unit});
   context.update({{"template", file},
                   {"name", name},
                   {"backend", name_of(target.backend)},
@@ -61,6 +71,7 @@ Kernel render_kernel(const std::string& file, const std::string& name, json cont
                   {"resident_blocks", resident_blocks},
                   {"resident_waves", ceil_div(u64{resident_blocks} * block_threads, u64{4} * wave)},
                   {"lds_bytes", lds_bytes}});
+  if (target.backend == Backend::hip) context["amd"] = amd_context(target, wave);
   return {name,      render_template(file, context), context.dump(), threads, lds_bytes, wave,
           settings.cu_mode};
 }

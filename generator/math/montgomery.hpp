@@ -33,9 +33,10 @@ class Montgomery {
   Value to_form(const Value& plain) const { return mul(plain, r_squared_); }
   Value from_form(const Value& value) const { return mul(value, Value{1}); }
 
-  Value add(Value a, const Value& b) const {
-    const u64 carry = add_words(a, b, ~u64{0});
-    return subtract_once(a, carry);
+  Value add(const Value& a, const Value& b) const {
+    Value negated = q_;
+    subtract_words(negated, b);
+    return sub(a, negated);
   }
 
   Value sub(Value a, const Value& b) const {
@@ -46,6 +47,11 @@ class Montgomery {
 
   /// a b / R, for any a if b is reduced.
   Value mul(const Value& a, const Value& b) const {
+    if constexpr (N == 1) {  // the reference transform spends its time here
+      const u128 product = u128{a[0]} * b[0];
+      const u64 multiple = u64(product) * inverse_;
+      return sub({u64(product >> 64)}, {u64(u128{multiple} * q_[0] >> 64)});
+    }
     Value sum{};
     u64 top = 0;
     for (std::size_t i = 0; i < N; ++i) {
@@ -61,7 +67,9 @@ class Montgomery {
       sum[N - 1] = u64(high);
       top = u64(high >> 64);
     }
-    return subtract_once(sum, top);
+    const u64 borrow = subtract_words(sum, q_);
+    add_words(sum, q_, top - borrow);
+    return sum;
   }
 
   /// Both `base` and the result are in Montgomery form.
@@ -94,12 +102,6 @@ class Montgomery {
       borrow = next;
     }
     return borrow;
-  }
-
-  Value subtract_once(Value low, u64 top) const {
-    const u64 borrow = subtract_words(low, q_);
-    add_words(low, q_, top - borrow);
-    return low;
   }
 
   Value q_;

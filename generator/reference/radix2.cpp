@@ -78,33 +78,44 @@ class Radix2 {
     });
   }
 
-  void butterfly(Value& a, Value& b, const Value& twiddle) const {
-    const Value difference = ring_.sub(a, b);
-    a = ring_.add(a, b);
-    b = ring_.mul(difference, twiddle);
+  /// `ring` comes by value, or the compiler reloads the modulus after every store.
+  static void butterflies(const Montgomery<N> ring, Value* low, u64 half, u64 count, const Value* twiddles) {
+    for (u64 j = 0; j < count; ++j) {
+      const Value a = low[j];
+      const Value b = low[j + half];
+      low[j] = ring.add(a, b);
+      low[j + half] = ring.mul(ring.sub(a, b), twiddles[j]);
+    }
+  }
+
+  /// first, first root, first root^2...: by doubling, so that no product waits for the last.
+  std::vector<Value> powers(const Value& first, Value root, u64 count) const {
+    const Montgomery<N> ring = ring_;
+    std::vector<Value> list(count, first);
+    for (u64 known = 1; known < count; known *= 2, root = ring.mul(root, root)) {
+      for (u64 j = 0; j < known; ++j) list[known + j] = ring.mul(list[j], root);
+    }
+    return list;
   }
 
   /// Decimation in frequency: natural input, bit-reversed output.
   void dft(Vector x, const Integer& plain_root) const {
     Value root = constant(plain_root);
-    u64 size = x.size();
-    for (; size > grain; size /= 2, root = ring_.mul(root, root)) {
-      const u64 half = size / 2;
-      parallel_for(x.size() / 2, grain, [&](u64 first, u64 end) {
-        Value* const low = &x[first / half * size + first % half];
-        Value twiddle = ring_.pow(root, first % half);
-        for (u64 j = 0; j < end - first; ++j, twiddle = ring_.mul(twiddle, root)) {
-          butterfly(low[j], low[j + half], twiddle);
-        }
+    u64 half = x.size() / 2;
+    for (; half >= grain; half /= 2, root = ring_.mul(root, root)) {
+      // A piece of the twiddles serves the same place in every block.
+      const u64 piece = std::clamp<u64>(half / 64, 512, grain);
+      parallel_for(half, piece, [&](u64 first, u64 /*end*/) {
+        const std::vector<Value> twiddles = powers(ring_.pow(root, first), root, piece);
+        for (u64 low = first; low < x.size(); low += 2 * half) butterflies(ring_, &x[low], half, piece, twiddles.data());
       });
     }
-    std::vector<Value> powers{constant(1)};
-    while (powers.size() < size / 2) powers.push_back(ring_.mul(powers.back(), root));
-    parallel_for(x.size(), size, [&](u64 first, u64 end) {
-      for (u64 half = size / 2, stride = 1; half > 0; half /= 2, stride *= 2) {
-        for (u64 low = first; low < end; low += 2 * half) {
-          for (u64 j = 0; j < half; ++j) butterfly(x[low + j], x[low + j + half], powers[j * stride]);
-        }
+    std::vector<std::vector<Value>> levels;
+    for (; half > 0; half /= 2, root = ring_.mul(root, root)) levels.push_back(powers(constant(1), root, half));
+    parallel_for(x.size(), grain, [&](u64 first, u64 end) {
+      for (const std::vector<Value>& twiddles : levels) {
+        const u64 size = twiddles.size();
+        for (u64 low = first; low < end; low += 2 * size) butterflies(ring_, &x[low], size, size, twiddles.data());
       }
     });
   }

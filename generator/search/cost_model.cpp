@@ -12,7 +12,6 @@ constexpr double cycles_per_lone_instruction = 2.4;  // when a wave has its issu
 constexpr double lds_bytes_per_clock = 128;
 constexpr double unit_bytes_per_clock = 56;  // between one unit and the cache
 constexpr double cache_speedup = 1.5;
-constexpr unsigned max_resident_blocks = 32;
 
 InstructionMix operator*(double count, InstructionMix mix) {
   return {count * mix.adds, count * mix.multiplies};
@@ -148,7 +147,7 @@ unsigned resident_blocks(const Target& target, const Pass& pass, unsigned regist
   const auto allocated = unsigned(ceil_div(std::max(registers, 1U), 8) * 8);
   return std::max(1U, std::min({target.registers_per_unit / (allocated * threads),
                                 target.lds_per_unit / std::max(pass.lds_bytes, 1U),
-                                target.threads_per_unit / threads, max_resident_blocks}));
+                                target.threads_per_unit / threads, target.blocks_per_unit}));
 }
 
 }  // namespace

@@ -18,6 +18,24 @@ nlohmann::json kernel_metadata(const std::string& code) {
   return nlohmann::json::from_msgpack(pack).at("amdhsa.kernels").at(0);
 }
 
+/// Vector instructions by their issue cost: 64-bit shifts and comparisons take two adds' time.
+InstructionMix count_instructions(std::string_view listing) {
+  InstructionMix mix;
+  for (const std::string_view line : split(listing, "\n")) {
+    const std::string_view name = split(line, " \t").at(0);
+    const auto starts = [&](std::initializer_list<std::string_view> prefixes) {
+      return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
+    };
+    const bool wide = name.substr(0, name.find("_e")).ends_with("64") || name.find("64_e") != std::string_view::npos;
+    if (starts({"v_mul_lo_u32", "v_mul_hi_u32", "v_mul_hi_i32", "v_mad_u64", "v_mad_i64", "v_mad_co_"})) {
+      ++mix.multiplies;
+    } else if (starts({"v_"})) {
+      mix.adds += wide ? 2 : 1;
+    }
+  }
+  return mix;
+}
+
 class Hiprtc final : public Compiler {
  public:
   explicit Hiprtc(const Target& target)
@@ -44,7 +62,8 @@ class Hiprtc final : public Compiler {
 
   Resources resources(const std::string& code) const override {
     const nlohmann::json metadata = kernel_metadata(code);
-    return {metadata.at(".vgpr_count"), metadata.at(".private_segment_fixed_size")};
+    return {metadata.at(".vgpr_count"), metadata.at(".private_segment_fixed_size"),
+            count_instructions(comgr_.disassemble(elf_section(code, ".text")))};
   }
 
  private:
