@@ -30,6 +30,7 @@ nttforge_library(
   reference/words.cpp
   schedule.cpp
   search/cost_model.cpp
+  search/restriction.cpp
   search/space.cpp
   support.cpp
   target.cpp)

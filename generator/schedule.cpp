@@ -40,21 +40,8 @@ Stage parse_stage(std::string_view token) {
 }
 
 void parse_setting(PassSchedule& pass, std::string_view token) {
-  const std::string_view name = token.substr(0, token.find('='));
-  const std::string_view value = token.substr(std::min(name.size() + 1, token.size()));
-  const auto* const number = std::ranges::find(numbers, name, &Setting<unsigned>::name);
-  const auto* const flag = std::ranges::find(switches, token, &Setting<bool>::name);
-  if (number != numbers.end()) {
-    pass.*number->member = parse_number(value, token);
-  } else if (flag != switches.end()) {
-    pass.*flag->member = true;
-  } else if (name == "lds") {
-    pass.lds = parse_name<LdsStyle>(value, "schedule: lds");
-  } else if (name == "form") {
-    pass.form = parse_name<ArithmeticForm>(value, "schedule: form");
-  } else {
-    fail("schedule: unknown setting {}", quote(token));
-  }
+  const std::size_t equals = token.find('=');
+  pass.set(token.substr(0, equals), equals == std::string_view::npos ? "on" : token.substr(equals + 1));
 }
 
 PassSchedule parse_pass(std::string_view text) {
@@ -74,6 +61,30 @@ unsigned PassSchedule::bits() const {
   unsigned total = 0;
   for (const Stage& stage : stages) total += stage.bits;
   return total;
+}
+
+std::map<std::string, std::string> PassSchedule::settings() const {
+  std::map<std::string, std::string> all{{"lds", name_of(lds)}, {"form", name_of(form)}};
+  for (const auto& [name, member] : numbers) all.emplace(name, std::to_string(this->*member));
+  for (const auto& [name, member] : switches) all.emplace(name, this->*member ? "on" : "off");
+  return all;
+}
+
+void PassSchedule::set(std::string_view name, std::string_view value) {
+  const auto* const number = std::ranges::find(numbers, name, &Setting<unsigned>::name);
+  const auto* const flag = std::ranges::find(switches, name, &Setting<bool>::name);
+  if (number != numbers.end()) {
+    this->*number->member = parse_number(value, name);
+  } else if (flag != switches.end()) {
+    if (value != "on" && value != "off") fail("schedule: {} is on or off, not {}", name, quote(value));
+    this->*flag->member = value == "on";
+  } else if (name == "lds") {
+    lds = parse_name<LdsStyle>(value, "schedule: lds");
+  } else if (name == "form") {
+    form = parse_name<ArithmeticForm>(value, "schedule: form");
+  } else {
+    fail("schedule: unknown setting {}", quote(name));
+  }
 }
 
 std::string PassSchedule::to_string() const {

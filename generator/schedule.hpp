@@ -1,6 +1,8 @@
 // A Schedule changes only the speed of a transform. docs/schedules.md describes its text form.
 #pragma once
 
+#include <map>
+
 #include "generator/names.hpp"
 
 namespace nttforge {
@@ -43,6 +45,11 @@ struct PassSchedule {
   bool cu_mode = false;
 
   unsigned bits() const;
+
+  /// Every member but the stages, by its name in the text form. Switches are "on" or "off".
+  std::map<std::string, std::string> settings() const;
+  void set(std::string_view name, std::string_view value);
+
   std::string to_string() const;
   auto operator<=>(const PassSchedule&) const = default;
 };

@@ -1,5 +1,7 @@
 #include "generator/support.hpp"
 
+#include <sched.h>
+
 #include <array>
 
 namespace nttforge {
@@ -26,6 +28,11 @@ std::string quote(std::string_view text) {
     shown += byte >= ' ' && byte <= '~' ? std::string(1, letter) : formatted("\\x{:02x}", byte);
   }
   return formatted("'{}{}'", shown, text.size() > longest ? "..." : "");
+}
+
+unsigned usable_cores() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
 }
 
 std::string size_text(u64 bytes) {

@@ -74,6 +74,9 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 /// Users' text as it may stand in a one-line message: quoted, printable and short.
 std::string quote(std::string_view text);
 
+/// The cores that this process may run on, which a batch scheduler may have narrowed.
+unsigned usable_cores();
+
 /// "1.5 GiB"
 std::string size_text(u64 bytes);
 

@@ -20,6 +20,7 @@ nttforge_library(
   loader.cpp
   queue.cpp
   settings.cpp
+  spot_check.cpp
   system/files.cpp
   system/process.cpp
   system/shared_library.cpp
@@ -39,5 +40,6 @@ else()
   set(host_flags -O1)
 endif()
 target_compile_definitions(
-  nttforge PRIVATE NTTFORGE_DEPS="${NTTFORGE_DEPS}" NTTFORGE_HOST_COMPILER="${host_compiler}"
+  nttforge PUBLIC NTTFORGE_VERSION="${PROJECT_VERSION}"
+  PRIVATE NTTFORGE_DEPS="${NTTFORGE_DEPS}" NTTFORGE_HOST_COMPILER="${host_compiler}"
                    NTTFORGE_HOST_FLAGS="${host_flags}")

@@ -32,15 +32,30 @@ std::optional<std::string> CodeCache::find(const Kernel& kernel) {
   return std::nullopt;
 }
 
-void CodeCache::store(const Kernel& kernel, const std::string& code) {
-  if (settings_.cache.empty()) return;
+void CodeCache::save(const std::filesystem::path& path, std::string_view bytes) {
   try {
-    const std::filesystem::path path = entry(kernel);
     std::filesystem::create_directories(path.parent_path());
-    write_file(path, digest(code) + code);
+    write_file(path, bytes);
   } catch (const std::runtime_error& error) {
-    if (!warned_.exchange(true)) settings_.warn(formatted("compiled code is not cached: {}", error.what()));
+    if (!warned_.exchange(true)) settings_.warn(formatted("nothing is cached: {}", error.what()));
   }
+}
+
+void CodeCache::store(const Kernel& kernel, const std::string& code) {
+  if (!settings_.cache.empty()) save(entry(kernel), digest(code) + code);
+}
+
+std::filesystem::path CodeCache::mark(const std::string& code_digest, const std::string& model) const {
+  return settings_.cache / target_.arch / (digest(code_digest + model) + ".ran");
+}
+
+bool CodeCache::has_run(const std::string& code_digest, const std::string& model) const {
+  std::error_code ignored;
+  return !settings_.cache.empty() && std::filesystem::exists(mark(code_digest, model), ignored);
+}
+
+void CodeCache::mark_run(const std::string& code_digest, const std::string& model) {
+  if (!settings_.cache.empty()) save(mark(code_digest, model), "");
 }
 
 std::string CodeCache::code(const Kernel& kernel) {

@@ -25,10 +25,16 @@ class CodeCache {
   /// Only warns if it cannot.
   void store(const Kernel& kernel, const std::string& code);
 
+  /// Whether the code with this digest has given right results on this model of device.
+  bool has_run(const std::string& code_digest, const std::string& model) const;
+  void mark_run(const std::string& code_digest, const std::string& model);
+
   unsigned compilations() const { return compilations_; }
 
  private:
   std::filesystem::path entry(const Kernel& kernel);
+  std::filesystem::path mark(const std::string& code_digest, const std::string& model) const;
+  void save(const std::filesystem::path& path, std::string_view bytes);
 
   Target target_;
   Settings settings_;

@@ -18,6 +18,7 @@ std::string Context::arch() const { return engine_->target().arch; }
 
 std::string Plan::schedule() const { return loaded_->choice().schedule.to_string(); }
 Source Plan::source() const { return loaded_->choice().source; }
+std::string Plan::reason() const { return loaded_->choice().reason; }
 u64 Plan::input_bytes() const { return loaded_->transform().input_bytes(); }
 u64 Plan::output_bytes() const { return loaded_->transform().output_bytes(); }
 u64 Plan::table_bytes() const { return loaded_->table_bytes(); }

@@ -2,8 +2,11 @@
 
 #include <future>
 
+#include "generator/code/templates.hpp"
+#include "generator/search/space.hpp"
 #include "runtime/digest.hpp"
-#include "runtime/loaded_plan.hpp"
+#include "runtime/spot_check.hpp"
+#include "tuning_db/tuning_db.hpp"
 
 namespace nttforge {
 namespace {
@@ -29,19 +32,53 @@ Engine::Engine(const ContextOptions& options, std::shared_ptr<Device> device)
       cache_(target_, settings_),
       setup_stream_(device_ ? device_->create_stream() : nullptr) {}
 
+std::string Engine::toolchain() {
+  std::string templates;
+  for (const auto& [file, text] : embedded_templates()) templates += text;
+  return formatted("nttforge {}+{:.8}; {};{}", NTTFORGE_VERSION, digest(templates), cache_.compiler().version(),
+                   device_ ? " " + device_->info().driver : "");
+}
+
+bool Engine::is_outdated(const std::string& tuned_with) {
+  const std::string now = toolchain();
+  return !tuned_with.starts_with(now) && !now.starts_with(tuned_with);
+}
+
 Choice Engine::choose(const Transform& transform, std::string_view forced) const {
-  return choose_schedule(transform, target_, device_ ? device_->info().model() : "", settings_, forced);
+  if (!forced.empty()) return {Schedule::parse(forced), Source::forced, "given by the caller"};
+  std::vector<Choice> stored = stored_choices(transform, target_, model(), settings_);
+  if (!stored.empty()) return std::move(stored[0]);
+  return {Space(transform, target_).heuristic(), Source::heuristic, "nothing like it has been tuned for " + target_.arch};
+}
+
+PackedCode Engine::code(const Kernel& kernel) {
+  const std::string key = digest(kernel.source);
+  if (const auto file = settings_.database_file(target_.arch)) {
+    std::optional<PackedCode> packed;
+    try {
+      packed = TuningDb(*file, TuningDb::Access::read).code(key);
+    } catch (const Error&) {
+      packed.reset();  // the loader has warned of this file
+    }
+    if (packed && digest(packed->bytes) == packed->code_digest) return std::move(*packed);
+    if (packed) settings_.warn(formatted("the code of {} in {} is damaged", kernel.name, file->string()));
+  }
+  const std::string bytes = cache_.code(kernel);
+  const std::string code_digest = digest(bytes);
+  return {key, bytes, code_digest, cache_.has_run(code_digest, model()) ? model() : ""};
 }
 
 std::shared_ptr<Function> Engine::load_one(const Kernel& kernel) {
   const std::string key = digest(kernel.source);
   std::unique_lock lock(mutex_);
-  std::erase_if(loaded_, [](const auto& entry) { return entry.second.expired(); });
-  if (auto function = loaded_[key].lock()) return function;
+  if (auto function = loaded_[key].function.lock()) return function;
   lock.unlock();
-  auto function = device_->load(kernel, cache_.code(kernel));
+  const PackedCode found = code(kernel);
+  auto function = device_->load(kernel, found.bytes);
+  const bool has_run = found.ran_on == model() || cache_.has_run(found.code_digest, model());
   lock.lock();
-  loaded_[key] = function;
+  Loaded& entry = loaded_[key];
+  entry = {function, found.code_digest, has_run || (entry.has_run && entry.code_digest == found.code_digest)};
   return function;
 }
 
@@ -55,13 +92,39 @@ std::vector<std::shared_ptr<Function>> Engine::load(const std::vector<Kernel>& k
   return functions;
 }
 
-std::shared_ptr<const LoadedPlan> Engine::plan(const Transform& transform, Choice choice) {
-  std::vector<Kernel> kernels;
-  for (const Pass& pass : lower(transform.shape, target_, choice.schedule)) {
-    kernels.push_back(pass_kernel(transform.shape, target_, pass));
+std::optional<std::string> Engine::check_first_use(const LoadedPlan& plan, const std::vector<Kernel>& kernels) {
+  std::unique_lock lock(mutex_);
+  const auto entry = [&](const Kernel& kernel) -> Loaded& { return loaded_.at(digest(kernel.source)); };
+  if (std::ranges::all_of(kernels, [&](const Kernel& kernel) { return entry(kernel).has_run; })) return std::nullopt;
+  lock.unlock();
+  try {
+    if (auto mismatch = spot_check(*this, plan, covering_input(plan.transform()))) return mismatch;
+  } catch (const OutOfMemory& error) {
+    settings_.warn(formatted("new code is used unchecked: {}", error.what()));
+    return std::nullopt;
   }
-  kernels.push_back(table_kernel(transform.shape.words, target_));
-  return std::make_shared<LoadedPlan>(*this, transform, std::move(choice), load(kernels));
+  lock.lock();
+  for (const Kernel& kernel : kernels) {
+    entry(kernel).has_run = true;
+    cache_.mark_run(entry(kernel).code_digest, model());
+  }
+  return std::nullopt;
+}
+
+std::shared_ptr<const LoadedPlan> Engine::plan(const Transform& transform, Choice choice) {
+  const std::vector<Kernel> kernels = plan_kernels(transform.shape, target_, choice.schedule);
+  auto loaded = std::make_shared<const LoadedPlan>(*this, transform, choice, load(kernels));
+  const std::optional<std::string> mismatch = check_first_use(*loaded, kernels);
+  if (!mismatch) return loaded;
+
+  const Schedule wrong = choice.schedule;
+  const std::string finding = formatted("\"{}\" gave a wrong result on {} ({})", wrong.to_string(), model(), *mismatch);
+  for (PassSchedule& pass : choice.schedule.passes) pass.form = ArithmeticForm::portable;
+  if (choice.schedule == wrong) fail<Error>("{}, with portable arithmetic too; please report this", finding);
+  choice.reason = finding + ", so portable arithmetic is used; please report this";
+  choice.demoted = true;
+  settings_.warn(choice.reason);
+  return plan(transform, std::move(choice));
 }
 
 }  // namespace nttforge

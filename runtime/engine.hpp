@@ -23,18 +23,40 @@ class Engine {
   /// Null if the card is not in this machine.
   const std::shared_ptr<Device>& device() const { return device_; }
 
-  /// For filling tables, away from the caller's streams.
+  /// DeviceInfo::model, or empty.
+  std::string model() const { return device_ ? device_->info().model() : ""; }
+
+  /// The generator, the compiler and, with a device, its driver. A change calls for a retune.
+  std::string toolchain();
+
+  /// Whether `tuned_with`, a stored `toolchain`, differs in a part that is known here.
+  bool is_outdated(const std::string& tuned_with);
+
+  /// For filling tables and checking code, away from the caller's streams.
   Stream setup_stream() const { return setup_stream_.get(); }
 
+  /// The `forced` text, else the best stored schedule, else the heuristic's.
   Choice choose(const Transform& transform, std::string_view forced = {}) const;
 
-  /// Compiles what is not cached, in parallel. Plans with equal kernels share them.
+  /// From a packed database, else from the cache, else from the compiler.
+  PackedCode code(const Kernel& kernel);
+
+  /// Gets the code in parallel. Plans with equal kernels share them.
   std::vector<std::shared_ptr<Function>> load(const std::vector<Kernel>& kernels);
 
+  /// Code that has never run on this model of device is checked first. If it fails, the plan
+  /// takes the portable arithmetic instead, with a warning.
   std::shared_ptr<const LoadedPlan> plan(const Transform& transform, Choice choice);
 
  private:
+  struct Loaded {
+    std::weak_ptr<Function> function;
+    std::string code_digest;
+    bool has_run = false;
+  };
+
   std::shared_ptr<Function> load_one(const Kernel& kernel);
+  std::optional<std::string> check_first_use(const LoadedPlan& plan, const std::vector<Kernel>& kernels);
 
   Settings settings_;
   std::shared_ptr<Device> device_;
@@ -42,7 +64,7 @@ class Engine {
   CodeCache cache_;
   std::shared_ptr<void> setup_stream_;
   std::mutex mutex_;
-  std::map<std::string, std::weak_ptr<Function>> loaded_;
+  std::map<std::string, Loaded> loaded_;  ///< By the digest of the source.
 };
 
 }  // namespace nttforge

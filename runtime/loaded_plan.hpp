@@ -17,7 +17,7 @@ struct CheckedCall {
 /// What a Plan is made of.
 class LoadedPlan {
  public:
-  /// `functions` holds the kernel of each pass, then the one that fills tables.
+  /// `functions` are those of `plan_kernels`.
   LoadedPlan(const Engine& engine, Transform transform, Choice choice, std::vector<std::shared_ptr<Function>> functions);
 
   const Transform& transform() const { return transform_; }

@@ -1,60 +1,69 @@
 #include "runtime/loader.hpp"
 
-#include "generator/search/space.hpp"
+#include "tuning_db/plan_text.hpp"
 #include "tuning_db/tuning_db.hpp"
 
 namespace nttforge {
 namespace {
 
-constexpr unsigned max_bucket_distance = 3;  // further off, the heuristic is the better guess
+constexpr unsigned max_bucket_distance = 2;    // further off, the heuristic is the better guess
+constexpr unsigned log_saturating_bytes = 27;  // past this much data, more changes nothing
 
 struct Stored {
   Record record;
+  bool shipped;
   std::string origin;
 };
 
-std::vector<Stored> stored_winners(const Transform& transform, const Target& target, const Settings& settings) {
-  const std::filesystem::path file = TuningDb::file_in(settings.database, target.arch);
-  std::error_code ignored;
-  if (settings.database.empty() || !std::filesystem::exists(file, ignored)) return {};
+std::vector<Stored> stored_winners(const std::string& shape, const Target& target, const Settings& settings) {
   std::vector<Stored> winners;
   try {
-    for (Record& record : TuningDb(file, TuningDb::Access::read).winners(transform.shape.key())) {
-      winners.push_back({std::move(record), file.string()});
+    if (const auto file = settings.database_file(target.arch)) {
+      for (Record& record : TuningDb(*file, TuningDb::Access::read).winners(shape)) {
+        winners.push_back({std::move(record), false, file->string()});
+      }
     }
   } catch (const Error& error) {
     settings.warn(error.what());
+  }
+  if (settings.shipped_plans) {
+    for (Record& record : shipped_winners(target.arch, shape)) winners.push_back({std::move(record), true, "the shipped plans"});
   }
   return winners;
 }
 
 }  // namespace
 
-Choice choose_schedule(const Transform& transform, const Target& target, const std::string& model,
-                       const Settings& settings, std::string_view forced) {
-  if (!forced.empty()) return {Schedule::parse(forced), Source::forced, "given by the caller"};
-
-  const auto distance = [&](const Record& record) {
-    return std::max(record.bucket, transform.batch_bucket()) - std::min(record.bucket, transform.batch_bucket());
-  };
-  std::vector<Stored> winners = stored_winners(transform, target, settings);
-  std::erase_if(winners, [&](const Stored& winner) { return distance(winner.record) > max_bucket_distance; });
+std::vector<Choice> stored_choices(const Transform& transform, const Target& target, const std::string& model,
+                                   const Settings& settings) {
+  const Shape& shape = transform.shape;
+  const unsigned bucket = transform.batch_bucket();
+  const auto distance = [&](const Record& record) { return std::max(record.bucket, bucket) - std::min(record.bucket, bucket); };
+  std::vector<Stored> winners = stored_winners(shape.key(), target, settings);
+  std::erase_if(winners, [&](const Stored& winner) {
+    const unsigned log_bytes = std::min(winner.record.bucket, bucket) + shape.log_out() + floor_log2(shape.words.bytes);
+    return !winner.record.has_time() || (distance(winner.record) > max_bucket_distance && log_bytes < log_saturating_bytes);
+  });
   sort_by(winners, [&](const Stored& winner) {
     const Record& record = winner.record;
-    return std::tuple{record.outcome != Outcome::measured, distance(record), record.device != model};
+    return std::tuple{record.outcome != Outcome::measured, distance(record), winner.shipped, record.device != model};
   });
-  for (const auto& [record, origin] : winners) {
+
+  std::vector<Choice> choices;
+  for (const auto& [record, shipped, origin] : winners) {
     const bool measured = record.outcome == Outcome::measured;
+    const Source source = !measured ? Source::estimated : distance(record) == 0 ? Source::measured : Source::nearest;
     try {
       const Schedule schedule = Schedule::parse(record.schedule);
-      lower(transform.shape, target, schedule);
-      return {schedule, !measured ? Source::estimated : distance(record) == 0 ? Source::measured : Source::nearest,
-              formatted("{}: {} for {}{}", origin, name_of(record.outcome), record.problem, measured ? " on " + record.device : "")};
+      lower(shape, target, schedule);
+      choices.push_back({schedule, source,
+                         formatted("from {}: {} for {}", origin, measured ? "measured on " + record.device : "estimated without the card", record.problem),
+                         record.toolchain});
     } catch (const InvalidInput& error) {
       settings.warn(formatted("a plan in {} is ignored: {}", origin, error.what()));
     }
   }
-  return {Space(transform, target).heuristic(), Source::heuristic, "nothing like it has been tuned for " + target.arch};
+  return choices;
 }
 
 }  // namespace nttforge

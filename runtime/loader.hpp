@@ -1,4 +1,4 @@
-// Picks a transform's schedule. It only reads databases, and a bad one costs no more than a warning.
+// Finds a transform's stored schedules. It only reads, and a bad database costs just a warning.
 #pragma once
 
 #include "generator/lowering/pass.hpp"
@@ -13,10 +13,12 @@ struct Choice {
   Schedule schedule;
   Source source = Source::forced;
   std::string reason{};
+  std::string toolchain{};  ///< What a stored schedule was tuned with.
+  bool demoted = false;     ///< Its native code gave a wrong result here, and is now portable.
 };
 
-/// `model` is DeviceInfo::model, or empty without a device. A `forced` text wins if there is one.
-Choice choose_schedule(const Transform& transform, const Target& target, const std::string& model,
-                       const Settings& settings, std::string_view forced);
+/// The legal ones, best founded first. `model` is DeviceInfo::model, or empty without a device.
+std::vector<Choice> stored_choices(const Transform& transform, const Target& target, const std::string& model,
+                                   const Settings& settings);
 
 }  // namespace nttforge

@@ -1,6 +1,7 @@
 #include "runtime/settings.hpp"
 
 #include "runtime/system/files.hpp"
+#include "tuning_db/tuning_db.hpp"
 
 namespace nttforge {
 namespace {
@@ -15,9 +16,16 @@ std::filesystem::path folder(const std::string& given, const char* own_variable,
 
 }  // namespace
 
+std::optional<std::filesystem::path> Settings::database_file(std::string_view arch) const {
+  const std::filesystem::path file = TuningDb::file_in(database, arch);
+  std::error_code ignored;
+  return !database.empty() && std::filesystem::exists(file, ignored) ? std::optional(file) : std::nullopt;
+}
+
 Settings Settings::of(const ContextOptions& options) {
   return {folder(options.database, "NTTFORGE_DB", "XDG_DATA_HOME", ".local/share"),
           folder(options.cache, "NTTFORGE_CACHE", "XDG_CACHE_HOME", ".cache"),
+          options.shipped_plans,
           options.warn ? options.warn : [](const std::string&) {}};
 }
 

@@ -9,7 +9,11 @@ namespace nttforge {
 struct Settings {
   std::filesystem::path database;
   std::filesystem::path cache;
+  bool shipped_plans;
   std::function<void(const std::string&)> warn;
+
+  /// The user's database for `arch`, if that file exists.
+  std::optional<std::filesystem::path> database_file(std::string_view arch) const;
 
   static Settings of(const ContextOptions& options);
 };

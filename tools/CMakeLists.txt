@@ -11,6 +11,8 @@ nttforge_library(
   cli/bench_files.cpp
   cli/commands.cpp
   cli/data_file.cpp
+  cli/db.cpp
+  cli/db_pack.cpp
   cli/devices.cpp
   cli/emit.cpp
   cli/explain.cpp
@@ -22,12 +24,13 @@ nttforge_library(
   cli/verify.cpp
   tune/compile_pool.cpp
   tune/device_judge.cpp
+  tune/isolated_judge.cpp
+  tune/judge.cpp
   tune/kernel_store.cpp
-  tune/model_judge.cpp
   tune/search.cpp
-  tune/tuner.cpp)
+  tune/tuner.cpp
+  tune/worker.cpp)
 target_link_libraries(nttforge_tools PUBLIC nttforge)
-target_compile_definitions(nttforge_tools PUBLIC NTTFORGE_VERSION="${PROJECT_VERSION}")
 
 add_executable(nttforge_cli cli/main.cpp)
 nttforge_settings(nttforge_cli)

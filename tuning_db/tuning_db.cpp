@@ -1,6 +1,7 @@
 #include "tuning_db/tuning_db.hpp"
 
 #include <SQLiteCpp/SQLiteCpp.h>
+#include <fmt/chrono.h>
 
 namespace nttforge {
 namespace {
@@ -21,11 +22,19 @@ CREATE TABLE winners (
   schedule TEXT NOT NULL, milliseconds REAL NOT NULL, noise REAL NOT NULL, problem TEXT NOT NULL,
   toolchain TEXT NOT NULL, kernels TEXT NOT NULL, detail TEXT NOT NULL, date TEXT NOT NULL,
   UNIQUE (shape, bucket, device, outcome));
+CREATE TABLE code (
+  source_digest TEXT PRIMARY KEY, bytes BLOB NOT NULL, code_digest TEXT NOT NULL,
+  ran_on TEXT NOT NULL);
 )"};
 
 constexpr std::string_view columns =
     "shape, bucket, device, outcome, schedule, milliseconds, noise, problem, toolchain, kernels, "
     "detail, date";
+
+void expect_ok(SQLite::Database& db, const char* check) {
+  const std::string state = db.execAndGet(check).getString();
+  if (state != "ok") fail<Error>("it is damaged: {}", quote(state));
+}
 
 /// 0 for a new, empty file.
 int checked_version(SQLite::Database& db) {
@@ -44,6 +53,8 @@ int checked_version(SQLite::Database& db) {
 }
 
 }  // namespace
+
+std::string date_now() { return formatted("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))); }
 
 template <class Action>
 auto TuningDb::guarded(const Action& action) const {
@@ -79,9 +90,7 @@ void TuningDb::prepare(Access access) {
   db_ = std::make_unique<SQLite::Database>(path.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, writer_patience_ms);
   db_->exec("BEGIN IMMEDIATE");
   const int version = checked_version(*db_);
-  if (const std::string state = db_->execAndGet("PRAGMA quick_check(1)").getString(); state != "ok") {
-    fail<Error>("it is damaged: {}", quote(state));
-  }
+  expect_ok(*db_, "PRAGMA quick_check(1)");
   for (int step = version; step < format_version; ++step) db_->exec(migrations.at(step));
   // Always written, so that a file that cannot be saved is found before any tuning.
   db_->exec(formatted("PRAGMA application_id = {}; PRAGMA user_version = {}; COMMIT", application_id, format_version));
@@ -90,8 +99,7 @@ void TuningDb::prepare(Access access) {
 void TuningDb::insert(std::string_view table, const Record& record) {
   guarded([&] {
     SQLite::Statement statement(
-        *db_, formatted("INSERT OR REPLACE INTO {} ({}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-                        "coalesce(nullif(?, ''), strftime('%Y-%m-%dT%H:%M:%SZ', 'now')))", table, columns));
+        *db_, formatted("INSERT OR REPLACE INTO {} ({}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", table, columns));
     int column = 0;
     const auto bind = [&](const auto&... values) { (statement.bind(++column, values), ...); };
     bind(record.shape, record.bucket, record.device, name_of(record.outcome), record.schedule,
@@ -119,7 +127,81 @@ std::vector<Record> TuningDb::select(std::string_view table, std::string_view sh
 }
 
 void TuningDb::add_trial(const Record& trial) { insert("trials", trial); }
-void TuningDb::store_winner(const Record& winner) { insert("winners", winner); }
+
+void TuningDb::atomically(const std::function<void()>& changes) {
+  if (in_transaction_) return changes();
+  guarded([&] { db_->exec("BEGIN IMMEDIATE"); });
+  in_transaction_ = true;
+  try {
+    changes();
+    guarded([&] { db_->exec("COMMIT"); });
+  } catch (...) {
+    in_transaction_ = false;
+    db_->tryExec("ROLLBACK");
+    throw;
+  }
+  in_transaction_ = false;
+}
+
+bool TuningDb::offer_winner(const Record& winner, const Rule& displaces) {
+  bool stored = false;
+  atomically([&] {
+    stored = std::ranges::all_of(winners(winner.shape), [&](const Record& holder) {
+      const bool rivals = holder.bucket == winner.bucket && holder.device == winner.device && holder.outcome == winner.outcome;
+      return !rivals || displaces(winner, holder);
+    });
+    if (stored) insert("winners", winner);
+  });
+  return stored;
+}
+
+std::size_t TuningDb::prune_trials(const std::function<bool(const Record&)>& stays) {
+  std::size_t deleted = 0;
+  atomically([&] {
+    const std::vector<Record> all = trials();
+    guarded([&] { db_->exec("DELETE FROM trials"); });
+    for (const Record& trial : all) stays(trial) ? add_trial(trial) : void(++deleted);
+  });
+  guarded([&] { db_->exec("VACUUM"); });
+  return deleted;
+}
+
+void TuningDb::add_code(const PackedCode& code) {
+  guarded([&] {
+    SQLite::Statement statement(*db_, "INSERT OR REPLACE INTO code VALUES (?, ?, ?, ?)");
+    statement.bind(1, code.source_digest);
+    statement.bind(2, code.bytes.data(), int(code.bytes.size()));
+    statement.bind(3, code.code_digest);
+    statement.bind(4, code.ran_on);
+    statement.exec();
+  });
+}
+
+std::optional<PackedCode> TuningDb::code(const std::string& source_digest) const {
+  if (!has_tables_) return std::nullopt;
+  return guarded([&]() -> std::optional<PackedCode> {
+    SQLite::Statement row(*db_, "SELECT bytes, code_digest, ran_on FROM code WHERE source_digest = ?");
+    row.bind(1, source_digest);
+    if (!row.executeStep()) return std::nullopt;
+    return PackedCode{source_digest, row.getColumn(0).getString(), row.getColumn(1).getString(), row.getColumn(2).getString()};
+  });
+}
+
+std::vector<std::string> TuningDb::source_digests() const {
+  std::vector<std::string> digests;
+  if (!has_tables_) return digests;
+  guarded([&] {
+    for (SQLite::Statement rows(*db_, "SELECT source_digest FROM code"); rows.executeStep();) {
+      digests.push_back(rows.getColumn(0).getString());
+    }
+  });
+  return digests;
+}
+
+void TuningDb::check_integrity() const {
+  guarded([&] { expect_ok(*db_, "PRAGMA integrity_check(1)"); });
+}
+
 std::vector<Record> TuningDb::trials(std::string_view shape) const { return select("trials", shape); }
 std::vector<Record> TuningDb::winners(std::string_view shape) const { return select("winners", shape); }
 

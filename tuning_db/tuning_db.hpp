@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 
 #include "tuning_db/record.hpp"
@@ -27,8 +28,23 @@ class TuningDb {
 
   void add_trial(const Record& trial);
 
-  /// Replaces the winner with the same shape, bucket, device and outcome.
-  void store_winner(const Record& winner);
+  /// Stores `winner` unless one with the same shape, bucket, device and outcome is there and
+  /// `displaces` says that it stays. Returns whether it was stored.
+  using Rule = std::function<bool(const Record& challenger, const Record& holder)>;
+  bool offer_winner(const Record& winner, const Rule& displaces = is_better_founded);
+
+  void add_code(const PackedCode& code);
+  std::optional<PackedCode> code(const std::string& source_digest) const;
+  std::vector<std::string> source_digests() const;
+
+  /// Makes all that `changes` does one step, or none of it if that throws.
+  void atomically(const std::function<void()>& changes);
+
+  /// Deletes the trials that `stays` turns down, gives their space back, and counts them.
+  std::size_t prune_trials(const std::function<bool(const Record&)>& stays);
+
+  /// Reads every page.
+  void check_integrity() const;
 
   /// An empty `shape` selects all.
   std::vector<Record> trials(std::string_view shape = {}) const;
@@ -45,6 +61,7 @@ class TuningDb {
   std::filesystem::path file_;
   std::unique_ptr<SQLite::Database> db_;
   bool has_tables_ = true;
+  bool in_transaction_ = false;
 };
 
 }  // namespace nttforge

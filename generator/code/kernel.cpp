@@ -81,6 +81,13 @@ Kernel table_kernel(const WordClass& words, const Target& target) {
   return render_kernel("tables.j2", "fill_table", {{"max_bits", max_log_size}}, words, target, settings, 0);
 }
 
+std::vector<Kernel> plan_kernels(const Shape& shape, const Target& target, const Schedule& schedule) {
+  std::vector<Kernel> kernels;
+  for (const Pass& pass : lower(shape, target, schedule)) kernels.push_back(pass_kernel(shape, target, pass));
+  kernels.push_back(table_kernel(shape.words, target));
+  return kernels;
+}
+
 Kernel contract_kernel(const WordClass& words, const Target& target,
                        const std::vector<Contract>& contracts, ArithmeticForm form, unsigned wave) {
   json cases = json::array();

@@ -55,6 +55,9 @@ struct TableArguments {
 
 Kernel table_kernel(const WordClass& words, const Target& target);
 
+/// The kernel of each pass, then the one that fills their tables.
+std::vector<Kernel> plan_kernels(const Shape& shape, const Target& target, const Schedule& schedule);
+
 /// One thread for each pair of operands. Values lie in the low bytes of 32-byte cells.
 struct ContractArguments {
   const void* a;

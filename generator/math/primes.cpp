@@ -83,11 +83,16 @@ u64 smallest_root(u64 prime, u64 root, unsigned log_order) {
   if (log_order < 2) return root;
   // The roots are the odd powers; the second half of them are the negatives of the first.
   const Montgomery<1> ring(prime);
-  const auto square = ring.pow(ring.to_form({root}), 2);
+  constexpr u64 chains = 8;  // independent products overlap in the multiplier
+  const auto step = ring.pow(ring.to_form({root}), 2 * chains);
+  std::array<Montgomery<1>::Value, chains> odd_powers{};
+  for (u64 i = 0; i < chains; ++i) odd_powers[i] = {power(ring, root, 2 * i + 1)};
   u64 smallest = root;
-  Montgomery<1>::Value odd_power{root};
-  for (u64 i = 0; i < pow2(log_order - 2); ++i, odd_power = ring.mul(odd_power, square)) {
-    smallest = std::min({smallest, odd_power[0], prime - odd_power[0]});
+  for (u64 i = 0; i < pow2(log_order - 2); i += chains) {
+    for (auto& odd_power : odd_powers) {
+      smallest = std::min(smallest, std::min(odd_power[0], prime - odd_power[0]));
+      odd_power = ring.mul(odd_power, step);
+    }
   }
   return smallest;
 }

@@ -15,19 +15,21 @@ class Definition {
   using Value = typename Montgomery<N>::Value;
 
  public:
-  Definition(const Transform& transform, const Operands& operands, u64 member, unsigned limb, std::optional<u64> only)
+  /// Reads one member of `operands`, or else `sparse`.
+  Definition(const Transform& transform, const Operands* operands, const SparseInput* sparse, u64 member, unsigned limb)
       : transform_(transform),
         operands_(operands),
+        sparse_(sparse),
         member_(member),
         limb_index_(limb),
-        only_(only),
         limb_(transform.limbs[limb]),
         n_(pow2(transform.shape.log_n)),
         field_(limb_.modulus),
         ring_(limb_.modulus) {}
 
-  Integer output(u64 k) const {
+  Integer output(u64 position) const {
     const Shape& shape = transform_.shape;
+    const u64 k = shape.reversed_out() ? reverse_bits(position, shape.log_out()) : position;
     if (shape.op == Op::multiply) return product(k);
     if (shape.op == Op::inverse) {
       const Integer sum = polynomial_at(field_.inverse(field_.pow(limb_.root, k)));
@@ -45,19 +47,23 @@ class Definition {
     return transform_.shape.reversed_in() ? reverse_bits(j, transform_.shape.log_n) : j;
   }
 
-  Value element(const Words& words, u64 j) const {
-    return form(words.get(transform_.input().at(member_, limb_index_, reorder(j))));
+  Value element(Words Operands::*operand, u64 j) const {
+    if (operands_ != nullptr) {
+      return form((operands_->*operand).get(transform_.input().at(member_, limb_index_, reorder(j))));
+    }
+    const auto found = sparse_->find(reorder(j));
+    return found != sparse_->end() ? form(found->second) : Value{};
   }
 
   /// Adds up part(first, end), in Montgomery form, over pieces of the indices below n.
   template <class Part>
   Integer sum(const Part& part) const {
-    if (only_) {
-      const u64 j = reorder(*only_);
-      return ring_.widen(ring_.from_form(part(j, j + 1)));
+    Value total{};
+    if (sparse_ != nullptr) {
+      for (const auto& [position, value] : *sparse_) total = ring_.add(total, part(reorder(position), reorder(position) + 1));
+      return ring_.widen(ring_.from_form(total));
     }
     std::mutex mutex;
-    Value total{};
     parallel_for(n_, grain, [&](u64 first, u64 end) {
       const Value value = part(first, end);
       const std::lock_guard lock(mutex);
@@ -70,7 +76,7 @@ class Definition {
     const Value z = form(point);
     return sum([&](u64 first, u64 end) {
       Value horner{};
-      for (u64 j = end; j-- > first;) horner = ring_.add(ring_.mul(horner, z), element(operands_.in, j));
+      for (u64 j = end; j-- > first;) horner = ring_.add(ring_.mul(horner, z), element(&Operands::in, j));
       return ring_.mul(horner, ring_.pow(z, first));
     });
   }
@@ -85,9 +91,9 @@ class Definition {
       Value denominator = form(1);
       Value node = ring_.pow(root, first);
       for (u64 j = first; j < end; ++j, node = ring_.mul(node, root)) {
-        if (node == z) return element(operands_.in, j);  // and the scale is zero for all the others
+        if (node == z) return element(&Operands::in, j);  // and the scale is zero for all the others
         const Value gap = ring_.sub(z, node);
-        const Value term = ring_.mul(element(operands_.in, j), node);
+        const Value term = ring_.mul(element(&Operands::in, j), node);
         numerator = ring_.add(ring_.mul(numerator, gap), ring_.mul(term, denominator));
         denominator = ring_.mul(denominator, gap);
       }
@@ -101,7 +107,7 @@ class Definition {
     const Integer plain = sum([&](u64 first, u64 end) {
       Value total{};
       for (u64 j = first; j < end; ++j) {
-        const Value term = ring_.mul(element(operands_.in, j), element(operands_.in2, (n_ + k - j) % n_));
+        const Value term = ring_.mul(element(&Operands::in, j), element(&Operands::in2, (n_ + k - j) % n_));
         total = ring_.add(total, j <= k ? term : ring_.mul(term, wrap));
       }
       return total;
@@ -111,24 +117,30 @@ class Definition {
   }
 
   const Transform& transform_;
-  const Operands& operands_;
+  const Operands* operands_;
+  const SparseInput* sparse_;
   u64 member_;
   unsigned limb_index_;
-  std::optional<u64> only_;
   const Limb& limb_;
   u64 n_;
   PrimeField field_;
   Montgomery<N> ring_;
 };
 
+template <class... Args>
+Integer defined_output(u64 position, const Transform& transform, Args... args) {
+  return transform.shape.words.bytes > 8 ? Definition<4>(transform, args...).output(position)
+                                         : Definition<1>(transform, args...).output(position);
+}
+
 }  // namespace
 
-Integer direct_output(const Transform& transform, const Operands& operands, Element output, std::optional<u64> only) {
-  const auto [member, limb, position] = output;
-  const Shape& shape = transform.shape;
-  const u64 k = shape.reversed_out() ? reverse_bits(position, shape.log_out()) : position;
-  return shape.words.bytes > 8 ? Definition<4>(transform, operands, member, limb, only).output(k)
-                               : Definition<1>(transform, operands, member, limb, only).output(k);
+Integer direct_output(const Transform& transform, const Operands& operands, Element output) {
+  return defined_output(output.position, transform, &operands, nullptr, output.member, output.limb);
+}
+
+Integer sparse_output(const Transform& transform, const SparseInput& input, unsigned limb, u64 position) {
+  return defined_output(position, transform, nullptr, &input, u64{0}, limb);
 }
 
 }  // namespace nttforge

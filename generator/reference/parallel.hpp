@@ -14,7 +14,7 @@ inline thread_local bool in_parallel_loop = false;
 template <class Work>
 void parallel_for(u64 count, u64 grain, const Work& work) {
   const u64 pieces = ceil_div(count, grain);
-  const u64 workers = in_parallel_loop ? 1 : std::min<u64>(pieces, std::thread::hardware_concurrency());
+  const u64 workers = in_parallel_loop || pieces < 2 ? 1 : std::min<u64>(pieces, usable_cores());
   std::atomic<u64> next = 0;
   const auto drain = [&] {
     for (u64 piece = next++; piece < pieces; piece = next++) {

@@ -168,7 +168,7 @@ void transform_all(const Transform& transform, const Operands& operands, Words& 
   const u64 second_size = transform.shape.op == Op::multiply ? size : 0;
   // Many transforms are shared out among the cores; a few are each worked on by all of them.
   const u64 count = transform.count();
-  const u64 cores = std::max(1U, std::thread::hardware_concurrency());
+  const u64 cores = usable_cores();
   const u64 per_piece = count >= cores ? ceil_div(count, cores) : count;
   const Words scratch(ceil_div(count, per_piece) * (size + second_size), sizeof(Value));
   parallel_for(count, per_piece, [&](u64 first, u64 end) {

@@ -1,6 +1,8 @@
 // The CPU's answers. They share no code with the lowering, so that they can judge it.
 #pragma once
 
+#include <map>
+
 #include "generator/problem/transform.hpp"
 #include "generator/reference/words.hpp"
 
@@ -28,10 +30,14 @@ struct Element {
   u64 position;
 };
 
-/// One output straight from the definition, in O(n). Given `only`, it takes O(log n): the first
-/// operand then counts as zero everywhere but at that position.
-Integer direct_output(const Transform& transform, const Operands& operands, Element output,
-                      std::optional<u64> only = std::nullopt);
+/// One output straight from the definition, in O(n).
+Integer direct_output(const Transform& transform, const Operands& operands, Element output);
+
+/// The non-zero elements of one transform's input, by stored position. A product squares it.
+using SparseInput = std::map<u64, Integer>;
+
+/// The same as `direct_output`, in O(log n) for each element of `input`.
+Integer sparse_output(const Transform& transform, const SparseInput& input, unsigned limb, u64 position);
 
 /// The largest value that an input may hold.
 Integer largest_input(const Shape& shape, const Integer& modulus);

@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <map>
+#include <utility>
 
 namespace nttforge {
 namespace {
@@ -109,6 +110,7 @@ std::vector<Split> Space::splits() const {
     both[cut.size() - 1] *= 2;
     splits.push_back(split_from(both));
   }
+  std::erase_if(splits, [&](const Split& split) { return !restriction_.allows_passes(split.size()); });
   return splits;
 }
 
@@ -123,8 +125,9 @@ PassSchedule Space::usual_pass(Span span, unsigned threads, unsigned elements, u
   }
   const unsigned end = span.start + span.bits;
   const unsigned turn = std::clamp(n, span.start, end);
-  pass.stages = even_stages(turn - span.start, floor_log2(elements));
-  const std::vector<Stage> second = even_stages(end - turn, floor_log2(elements));
+  const unsigned widest = restriction_.stage_bits(floor_log2(elements));
+  pass.stages = even_stages(turn - span.start, widest);
+  const std::vector<Stage> second = even_stages(end - turn, widest);
   pass.stages.insert(pass.stages.end(), second.rbegin(), second.rend());
 
   for (unsigned start = span.start; Stage & stage : pass.stages) {
@@ -149,6 +152,7 @@ std::vector<Variant> Space::rank(Span span, std::vector<PassSchedule> passes) co
   passes.erase(std::unique(passes.begin(), passes.end()), passes.end());
   std::vector<Variant> variants;
   for (const PassSchedule& schedule : passes) {
+    if (!restriction_.allows(schedule)) continue;
     try {
       const Pass pass = Pass::of(transform_.shape, target_, schedule, span.start);
       // An operation has at most two passes with large tables.
@@ -187,6 +191,7 @@ std::vector<Variant> Space::variants(Span span) const {
       }
     }
   }
+  for (const PassSchedule& pass : std::exchange(passes, {})) append(passes, restriction_.applied_to(pass));
   return rank(span, std::move(passes));
 }
 
@@ -218,7 +223,9 @@ double Space::predict(Span span, const PassSchedule& pass) const {
   return estimate(transform_, target_, Pass::of(transform_.shape, target_, pass, span.start)).milliseconds;
 }
 
-bool Space::is_legal(const Schedule& schedule) const {
+bool Space::contains(const Schedule& schedule) const {
+  const auto allowed = [&](const PassSchedule& pass) { return restriction_.allows(pass); };
+  if (!restriction_.allows_passes(schedule.passes.size()) || !std::ranges::all_of(schedule.passes, allowed)) return false;
   try {
     lower(transform_.shape, target_, schedule);
     return true;
@@ -241,12 +248,12 @@ Schedule Space::heuristic() const {
       time += known[span].front().milliseconds;
     }
     if (split.size() == 1) time *= one_kernel_preference;
-    if (schedule.passes.size() == split.size() && time < best_time && is_legal(schedule)) {
+    if (schedule.passes.size() == split.size() && time < best_time && contains(schedule)) {
       best = schedule;
       best_time = time;
     }
   }
-  if (!best) fail<Error>("no schedule of {} fits {}", transform_.shape.key(), target_.arch);
+  if (!best) fail("no schedule of {} fits {}{}", transform_.shape.key(), target_.arch, restriction_.empty() ? "" : " within the restrictions");
   return *best;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "generator/search/cost_model.hpp"
+#include "generator/search/restriction.hpp"
 
 namespace nttforge {
 
@@ -25,7 +26,8 @@ struct Variant {
 
 class Space {
  public:
-  Space(const Transform& transform, const Target& target) : transform_(transform), target_(target) {}
+  Space(const Transform& transform, const Target& target, Restriction restriction = {})
+      : transform_(transform), target_(target), restriction_(std::move(restriction)) {}
 
   /// The ways to cut the transform into passes. Some may have a span with no legal variant.
   std::vector<Split> splits() const;
@@ -42,7 +44,8 @@ class Space {
   /// The cost model's milliseconds for a legal pass.
   double predict(Span span, const PassSchedule& pass) const;
 
-  bool is_legal(const Schedule& schedule) const;
+  /// Whether `schedule` is legal, and within the restriction.
+  bool contains(const Schedule& schedule) const;
 
  private:
   std::vector<Variant> rank(Span span, std::vector<PassSchedule> passes) const;
@@ -50,6 +53,7 @@ class Space {
 
   const Transform& transform_;
   const Target& target_;
+  Restriction restriction_;
 };
 
 }  // namespace nttforge

@@ -92,7 +92,7 @@ class HostDevice final : public Device {
 
 std::vector<DeviceInfo> list_host_devices() {
   const u64 memory = u64(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-  return {{Backend::host, 0, "host", "CPU", std::thread::hardware_concurrency(), memory, "no driver"}};
+  return {{Backend::host, 0, "host", "CPU", usable_cores(), memory, "no driver"}};
 }
 
 std::shared_ptr<Device> open_host_device(const DeviceInfo& info) { return std::make_shared<HostDevice>(info); }

@@ -32,6 +32,7 @@ testing::AssertionResult OnEachDevice::is_right(const Transform& transform, std:
   try {
     const auto loaded = engine().plan(transform, choice);
     Workbench bench(engine(), transform, 7);
+    check_first_use(*loaded);
     check_layouts(loaded->passes());
     check_everything(bench, Plan(loaded));
     check_samples(bench, Plan(loaded), 4);

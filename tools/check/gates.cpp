@@ -3,6 +3,7 @@
 #include <random>
 #include <set>
 
+#include "runtime/spot_check.hpp"
 #include "tools/check/edge_values.hpp"
 
 namespace nttforge {
@@ -53,6 +54,11 @@ void check_lds(const LdsLayout& lds, const Placement& placement) {
 
 }  // namespace
 
+std::string check_first_use(const LoadedPlan& plan) {
+  if (plan.choice().demoted) throw Error(plan.choice().reason);
+  return "the loader did not have to fall back on portable code";
+}
+
 std::string check_arithmetic(Engine& engine, const LoadedPlan& plan) {
   const WordClass& words = plan.transform().shape.words;
   const auto [narrowest, widest] = std::ranges::minmax(plan.transform().limbs, {}, &Limb::modulus);
@@ -92,29 +98,15 @@ std::string check_layouts(const std::vector<Pass>& passes) {
   return "each input, LDS and output layout is a bijection";
 }
 
-std::string check_deltas(Workbench& bench, const Plan& plan) {
-  constexpr unsigned samples = 128;
-  const Transform& transform = bench.transform();
-  const unsigned bytes = transform.shape.words.bytes;
-  const u64 last = pow2(transform.shape.log_n) - 1;
-  const u64 member = transform.extent.batch - 1;
-  const unsigned limb = transform.extent.limbs - 1;
-  const Buffer delta(bench.engine().device(), transform.input_bytes());
-  Call call = bench.call();
-  call.in = delta.data();
-
+std::string check_deltas(const Engine& engine, const LoadedPlan& plan) {
+  const u64 last = pow2(plan.transform().shape.log_n) - 1;
   const std::set<u64> positions{0, std::min<u64>(1, last), last / 3, last};
   for (const u64 position : positions) {
-    const u64 offset = transform.input().at(member, limb, position) * bytes;
-    bench.engine().device()->fill(bench.stream(), delta.data(), 0, delta.size());
-    bench.queue().upload(static_cast<std::byte*>(delta.data()) + offset, bench.operands().in.data() + offset, bytes);
-    bench.queue().execute(plan, call);
-    for (Element element : sample_outputs(transform, samples)) {
-      element = {member, limb, element.position};
-      expect_output(bench, element, direct_output(transform, bench.operands(), element, position));
+    if (const auto mismatch = spot_check(engine, plan, {{position, 1}})) {
+      fail<Error>("with a 1 at input {} alone, {}", position, *mismatch);
     }
   }
-  return formatted("{} inputs with one non-zero element, {} outputs each", positions.size(), samples);
+  return formatted("{} unit vectors, at {} outputs each", positions.size(), spot_check_outputs);
 }
 
 std::string check_samples(Workbench& bench, const Plan& plan, unsigned count) {

@@ -5,10 +5,11 @@
 
 namespace nttforge {
 
+std::string check_first_use(const LoadedPlan& plan);
 std::string check_arithmetic(Engine& engine, const LoadedPlan& plan);
 std::string check_roots(const Transform& transform);
 std::string check_layouts(const std::vector<Pass>& passes);
-std::string check_deltas(Workbench& bench, const Plan& plan);
+std::string check_deltas(const Engine& engine, const LoadedPlan& plan);
 std::string check_samples(Workbench& bench, const Plan& plan, unsigned count);
 std::string check_everything(Workbench& bench, const Plan& plan);
 

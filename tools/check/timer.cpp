@@ -1,7 +1,6 @@
 #include "tools/check/timer.hpp"
 
 #include <cmath>
-#include <numeric>
 
 namespace nttforge {
 namespace {
@@ -18,13 +17,7 @@ double Samples::percentile(unsigned percent) const {
   return sorted.at(ceil_div(sorted.size() * percent, 100) - 1);
 }
 
-double Samples::noise() const {
-  if (size() < 2) return 0;
-  const double mean = std::accumulate(values_.begin(), values_.end(), 0.0) / double(size());
-  double squares = 0;
-  for (const double value : values_) squares += (value - mean) * (value - mean);
-  return std::sqrt(squares / double(size() - 1)) / mean;
-}
+double Samples::noise() const { return size() < 2 ? 0 : (percentile(75) - percentile(25)) / median(); }
 
 Timer::Timer(Workbench& bench) : bench_(bench), device_(*bench.engine().device()), calls_{bench.call()} {
   const Transform& transform = bench.transform();
@@ -44,8 +37,8 @@ Timer::Timer(Workbench& bench) : bench_(bench), device_(*bench.engine().device()
 }
 
 Timer::Graph Timer::record(const Plan& plan, double milliseconds) {
-  const double one_call = device_.time(bench_.stream(), 1, [&] { bench_.queue().reserve(plan); },
-                                       [&] { bench_.queue().execute(plan, calls_[0]); })[0];
+  bench_.queue().reserve(plan);
+  const double one_call = device_.time(bench_.stream(), 1, [] {}, [&] { bench_.queue().execute(plan, calls_[0]); })[0];
   const double wanted = std::min(std::ceil(milliseconds / one_call), max_calls_per_graph);
   // A GPU is worth timing over whole turns of the buffers; an emulator is far too slow for that.
   const bool slow = one_call > 20 * milliseconds;
@@ -56,7 +49,7 @@ Timer::Graph Timer::record(const Plan& plan, double milliseconds) {
   const Action launch = device_.record(bench_.stream(), [this, queue, plan, calls] {
     for (unsigned i = 0; i < calls; ++i) queue->execute(plan, calls_[i % calls_.size()]);
   });
-  return {plan, [queue, launch] { launch(); }, calls};
+  return {plan, [queue, launch] { launch(); }, calls, one_call};
 }
 
 std::vector<double> Timer::steady(const Graph& graph, unsigned samples) {

@@ -13,7 +13,7 @@ class Samples {
   double median() const { return percentile(50); }
   double percentile(unsigned percent) const;
 
-  /// The sample standard deviation over the mean.
+  /// The interquartile range over the median, which one stray sample does not move.
   double noise() const;
 
  private:
@@ -28,6 +28,7 @@ class Timer {
     Plan plan;
     Action launch;
     unsigned calls;
+    double lone_call_ms;
   };
 
   explicit Timer(Workbench& bench);

@@ -1,7 +1,5 @@
 #include "tools/cli/bench_files.hpp"
 
-#include <fmt/chrono.h>
-
 #include <nlohmann/json.hpp>
 
 #include "tools/cli/text_input.hpp"
@@ -37,7 +35,7 @@ std::string json_text(const DeviceInfo& device, const std::string& mode, const s
   const ordered_json general{{"algorithm", "nttforge"},
                              {"gpu", {{"name", device.name}, {"arch", device.arch}}},
                              {"backend", name_of(device.backend)},
-                             {"date", formatted("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))}};
+                             {"date", date_now()}};
   const ordered_json file{{"context", {{"results_version", "4.0.0"}, {"general", general}, {"settings", {{"mode", mode}}}}},
                           {"specializations", specializations},
                           {"summary", {{"elapsed_secs", seconds}}}};

@@ -38,6 +38,10 @@ void report(fmt::format_string<Args...> pattern, Args&&... args) {
 
 struct TuneOptions {
   std::string budget;
+  std::string timeout = "60s";
+  std::string shard = "0/1";
+  std::vector<std::string> only;
+  bool exhaustive = false;
   unsigned jobs = 0;
   bool require_device = false;
 };

@@ -17,7 +17,7 @@ std::string extension(Product product, Backend backend) {
 std::string contents(Engine& engine, const Kernel& kernel, Product product) {
   if (product == Product::source) return kernel.source;
   if (product == Product::context) return kernel.context + '\n';
-  return product == Product::assembly ? engine.cache().compiler().assembly(kernel) : engine.cache().code(kernel);
+  return product == Product::assembly ? engine.cache().compiler().assembly(kernel) : engine.code(kernel).bytes;
 }
 
 }  // namespace
@@ -29,13 +29,11 @@ int emit_command(const Request& request, const EmitOptions& options) {
   const Target& target = engine.target();
 
   std::vector<std::pair<std::string, std::string>> files;
-  const auto add = [&](const std::string& prefix, const Kernel& kernel) {
-    files.emplace_back(formatted("{}{}.{}", prefix, kernel.name, extension(product, target.backend)), contents(engine, kernel, product));
-  };
-  for (const Pass& pass : lower(transform.shape, target, engine.choose(transform, request.schedule).schedule)) {
-    add(formatted("pass{}_", files.size() + 1), pass_kernel(transform.shape, target, pass));
+  const std::vector<Kernel> kernels = plan_kernels(transform.shape, target, engine.choose(transform, request.schedule).schedule);
+  for (const Kernel& kernel : kernels) {
+    const std::string role = &kernel == &kernels.back() ? "setup" : formatted("pass{}", files.size() + 1);
+    files.emplace_back(formatted("{}_{}.{}", role, kernel.name, extension(product, target.backend)), contents(engine, kernel, product));
   }
-  add("setup_", table_kernel(transform.shape.words, target));
 
   const std::filesystem::path folder = options.folder;
   std::filesystem::create_directories(folder);

@@ -12,9 +12,9 @@ using nlohmann::ordered_json;
 
 ordered_json describe_kernel(Engine& engine, const Transform& transform, const Pass& pass) {
   const Kernel kernel = pass_kernel(transform.shape, engine.target(), pass);
-  const Resources resources = engine.cache().compiler().resources(engine.cache().code(kernel));
+  const Resources resources = engine.cache().compiler().resources(engine.code(kernel).bytes);
   const Estimate cost = estimate(transform, engine.target(), pass, resources);
-  return {{"name", kernel.name},
+  ordered_json description{{"name", kernel.name},
           {"schedule", pass.schedule.to_string()},
           {"blocks", pass.blocks(transform.extent.batch) * transform.extent.limbs},
           {"threads", kernel.threads},
@@ -28,6 +28,11 @@ ordered_json describe_kernel(Engine& engine, const Transform& transform, const P
           {"estimated_ms", cost.milliseconds},
           {"estimated_memory_ms", cost.memory_ms},
           {"estimated_arithmetic_ms", cost.arithmetic_ms}};
+  if (const auto& mix = resources.instructions) {
+    const double multiply_cycles = engine.target().adds_per_clock / engine.target().multiplies_per_clock;
+    description["cycles_per_element"] = (mix->adds + multiply_cycles * mix->multiplies) / pass.schedule.elements;
+  }
+  return description;
 }
 
 void print_kernel(const ordered_json& kernel) {
@@ -37,6 +42,7 @@ void print_kernel(const ordered_json& kernel) {
   print_line("\n{}\n  schedule   {}", text("name"), text("schedule"));
   print_line("  launch     {} blocks of {} threads, {} at a time on each unit", count("blocks"), count("threads"), count("resident_blocks"));
   print_line("  resources  {} registers, {} of LDS, {} of scratch", count("registers"), size_text(count("lds_bytes")), size_text(count("scratch_bytes")));
+  if (kernel.contains("cycles_per_element")) print_line("  issue      {:.0f} cycles of vector instructions for each element", time("cycles_per_element"));
   print_line("  LDS        {}", count("bank_conflicts") == 1 ? "no bank conflicts" : formatted("{}-way bank conflicts", count("bank_conflicts")));
   print_line("  memory     {} of data, {} of tables", size_text(count("data_bytes")), size_text(count("table_bytes")));
   print_line("  estimate   {:.3g} ms (memory alone {:.3g}, arithmetic alone {:.3g})", time("estimated_ms"), time("estimated_memory_ms"), time("estimated_arithmetic_ms"));
@@ -47,7 +53,8 @@ void print_kernel(const ordered_json& kernel) {
 int explain_command(const Request& request, bool as_json) {
   const Transform transform = request.transform();
   Engine engine(request.context, Engine::DeviceUse::if_present);
-  const Choice choice = engine.choose(transform, request.schedule);
+  Choice choice = engine.choose(transform, request.schedule);
+  if (engine.is_outdated(choice.toolchain)) choice.reason += "; due for a retune, since that was with " + choice.toolchain;
   const std::vector<Pass> passes = lower(transform.shape, engine.target(), choice.schedule);
   std::vector<std::future<ordered_json>> pending(passes.size());
   std::ranges::transform(passes, pending.begin(), [&](const Pass& pass) {

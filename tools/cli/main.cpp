@@ -1,7 +1,8 @@
 #include <CLI/CLI.hpp>
 
-#include "tools/cli/commands.hpp"
+#include "tools/cli/db.hpp"
 #include "tools/tune/compile_pool.hpp"
+#include "tools/tune/judge.hpp"
 
 namespace nttforge {
 namespace {
@@ -24,7 +25,8 @@ class CommandLine {
         .add_flag("--json", json_, "Print JSON");
     add_emit();
     command("devices", "List devices and compilers", devices_command);
-    add_compile_worker();
+    add_db();
+    add_workers();
   }
 
   int run(int argc, char** argv) {
@@ -48,15 +50,24 @@ class CommandLine {
     to.add_option_function<std::string>(flag, [flag, &value](const std::string& text) { value = unsigned(parse_count(text, flag, 1024)); }, help)->type_name("N");
   }
 
-  CLI::App& on_problem(const std::string& name, const std::string& help, const std::function<int()>& action) {
-    CLI::App& sub = command(name, help, action);
+  CLI::App& with_problem(CLI::App& sub) {
     for (const Flag& flag : problem_flags()) {
       const auto store = [this, flag](const std::string& text) { request_.flags[flag.name] = text; };
       sub.add_option_function<std::string>(flag.name, store, flag.help)->type_name(flag.value)->group("Problem");
     }
+    return sub;
+  }
+
+  CLI::App& with_context(CLI::App& sub) {
     sub.add_option("--arch", request_.context.arch, "gfx1100, sm_90, host... (default: the first GPU's, else host)");
     add_count(sub, "--device", request_.context.device, "Which of several devices");
     sub.add_option("--db", request_.context.database, "The folder of tuning databases")->type_name("DIR");
+    sub.add_flag_callback("--no-shipped", [this] { request_.context.shipped_plans = false; }, "Ignore the plans that come with nttforge");
+    return sub;
+  }
+
+  CLI::App& on_problem(const std::string& name, const std::string& help, const std::function<int()>& action) {
+    CLI::App& sub = with_context(with_problem(command(name, help, action)));
     sub.add_option("--schedule", request_.schedule, "Force a schedule, in the form that explain prints");
     return sub;
   }
@@ -68,7 +79,11 @@ class CommandLine {
 
   void add_tune() {
     CLI::App& sub = with_suite(on_problem("tune", "Sweep variants and store the winners", [this] { return tune_command(request_, tune_); }));
-    sub.add_option("--budget", tune_.budget, "Time for the whole command (default: 45s, or 10s a problem)")->type_name("TIME");
+    sub.add_option("--budget", tune_.budget, "Time for the whole command (default: 45s, or 8s a problem)")->type_name("TIME");
+    sub.add_option("--only", tune_.only, "Restrict an axis, as in threads=128,256 or lds=padded")->type_name("AXIS=VALUES");
+    sub.add_flag("--exhaustive", tune_.exhaustive, "Try every pass in the space, with no budget unless one is given");
+    sub.add_option("--shard", tune_.shard, "Tune part I of the suite's N parts, counted from 0")->type_name("I/N");
+    sub.add_option("--timeout", tune_.timeout, "When a compile or a candidate counts as hung (default: 60s)")->type_name("TIME");
     add_count(sub, "--jobs", tune_.jobs, "Compiler processes (default: one for each core)");
     sub.add_flag("--require-device", tune_.require_device, "Fail without the GPU, and store no estimates");
   }
@@ -94,12 +109,36 @@ class CommandLine {
     sub.add_option("--out", emit_.folder, "The folder to write to")->type_name("DIR")->required();
   }
 
-  void add_compile_worker() {
-    const auto serve = [this] {
+  void add_db() {
+    CLI::App* const db = app_.add_subcommand("db", "Manage tuning databases")->require_subcommand(1);
+    const auto add = [&](const char* name, const char* help, int (*action)(const Request&, const DbOptions&)) -> CLI::App& {
+      return with_context(*db->add_subcommand(name, help)->callback([this, action] { status_ = action(request_, db_); }));
+    };
+    add("list", "List the winners; with --arch, the shipped ones too", db_list);
+    CLI::App& text = add("export", "Write the winners as sorted text", db_export);
+    text.add_option("--out", db_.output, "The file to write (default: standard output)")->type_name("FILE");
+    text.add_flag("--trials", db_.trials, "Write every trial too");
+    add("import", "Take in exported text", db_import).add_option("files", db_.inputs, "Exported files, or -")->required();
+    add("merge", "Take in other databases", db_merge).add_option("sources", db_.inputs, "Database files, or their folders")->required();
+    add("check", "Look for damage", db_check);
+    add_count(add("prune", "Delete slow trials; winners and failures stay", db_prune), "--keep", db_.keep, "Trials to keep for each problem (default: 20)");
+    with_suite(with_problem(add("pack", "Write a read-only database of winners and their code", db_pack)))
+        .add_option("--out", db_.output, "The folder to write to")->type_name("DIR")->required();
+  }
+
+  /// The processes that `tune` starts. The empty group keeps them out of the help.
+  void add_workers() {
+    const auto compile = [this] {
       serve_compiles(Target::named(request_.context.arch));
       return 0;
     };
-    command("compile-worker", "Started by tune", serve).group("")->add_option("arch", request_.context.arch);
+    const auto judge = [this] {
+      Engine engine(request_.context, Engine::DeviceUse::required);
+      serve_judgements(*device_judge(engine));
+      return 0;
+    };
+    with_context(command("compile-worker", "", compile)).group("");
+    with_context(command("judge-worker", "", judge)).group("");
   }
 
   CLI::App app_{"Generates, tunes and runs number-theoretic transforms on GPUs.", "nttforge"};
@@ -108,6 +147,7 @@ class CommandLine {
   RunOptions run_;
   BenchOptions bench_;
   EmitOptions emit_;
+  DbOptions db_;
   bool json_ = false;
   int status_ = 0;
 };

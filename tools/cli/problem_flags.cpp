@@ -132,6 +132,15 @@ std::vector<Problem> problems_from(const FlagValues& values) {
   return problems;
 }
 
+std::string flag_line(const FlagValues& values) {
+  std::vector<std::string> words;
+  for (const Flag& flag : problem_flags()) {
+    if (!values.contains(flag.name)) continue;
+    words.push_back(formatted("{} {}", flag.name, fmt::join(split(values.at(flag.name), ", "), ",")));
+  }
+  return formatted("{}", fmt::join(words, " "));
+}
+
 FlagValues parse_flag_line(std::string_view line) {
   const auto words = split(line, " \t\r\n=");
   FlagValues values;

@@ -23,6 +23,7 @@ std::vector<Problem> problems_from(const FlagValues& values);
 
 /// From a line such as "--log-n 20 --order=nr".
 FlagValues parse_flag_line(std::string_view line);
+std::string flag_line(const FlagValues& values);
 
 /// A whole number up to `most`; `what` names it in the message if it is not.
 u64 parse_count(std::string_view text, std::string_view what, u64 most);

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <set>
 
 #include "tools/cli/text_input.hpp"
 
@@ -52,6 +53,18 @@ std::vector<Workload> parse_suite(std::string_view text, const std::string& orig
   fail("{} has no header with the columns name and flags", origin);
 }
 
+/// The suites for each kind of user together. Problems that share their tuning appear once.
+std::vector<Workload> default_suite() {
+  std::vector<Workload> all;
+  std::set<std::pair<std::string, unsigned>> keys;
+  for (const char* suite : {"stark", "snark", "fhe", "scaling"}) {
+    for (Workload& workload : load_suite(suite)) {
+      if (keys.emplace(workload.transform.shape.key(), workload.transform.batch_bucket()).second) all.push_back(std::move(workload));
+    }
+  }
+  return all;
+}
+
 }  // namespace
 
 std::vector<Workload> workloads_from(const FlagValues& flags, const std::string& name) {
@@ -59,19 +72,26 @@ std::vector<Workload> workloads_from(const FlagValues& flags, const std::string&
   std::vector<Workload> workloads;
   for (const Problem& problem : problems) {
     const Transform transform = Transform::of(problem);
-    workloads.push_back({name.empty()           ? transform.describe()
-                         : problems.size() == 1 ? name
-                                                : formatted("{}-{}", name, problem.log_n),
-                         transform});
+    FlagValues own = flags;
+    own["--log-n"] = std::to_string(problem.log_n);
+    const std::string numbered = problems.size() == 1 ? name : formatted("{}-{}", name, problem.log_n);
+    workloads.push_back({name.empty() ? transform.describe() : numbered, transform, flag_line(own)});
   }
   return workloads;
 }
 
+Workload workload_of(std::string_view flags) {
+  std::vector<Workload> workloads = workloads_from(parse_flag_line(flags));
+  if (workloads.size() != 1) fail("one size is expected, not a range");
+  return std::move(workloads[0]);
+}
+
 std::vector<Workload> load_suite(const std::string& name_or_path) {
+  if (name_or_path == "default") return default_suite();
   const auto built_in = embedded_suites().find(name_or_path + ".csv");
   if (built_in != embedded_suites().end()) return parse_suite(built_in->second, name_or_path);
   if (name_or_path != "-" && !std::filesystem::exists(name_or_path)) {
-    std::vector<std::string> names;
+    std::vector<std::string> names{"default"};
     for (const auto& [file, text] : embedded_suites()) names.push_back(std::filesystem::path(file).stem());
     fail("the suite {} is neither a file nor one of {}", quote(name_or_path), fmt::join(names, ", "));
   }

@@ -27,10 +27,11 @@ bool verify(Engine& engine, const Workload& workload, const std::string& schedul
   print_line("{} on {}: {} plan, {} kernels compiled\n  {}", workload.name, engine.target().arch,
              name_of(plan.source()), engine.cache().compilations() - compiled_before, plan.schedule());
   const std::array results{
+      passes("first use", [&] { return check_first_use(*loaded); }),
       passes("arithmetic", [&] { return check_arithmetic(engine, *loaded); }),
       passes("root", [&] { return check_roots(transform); }),
       passes("layouts", [&] { return check_layouts(loaded->passes()); }),
-      passes("deltas", [&] { return check_deltas(bench, plan); }),
+      passes("deltas", [&] { return check_deltas(engine, *loaded); }),
       passes("samples", [&] { return check_samples(bench, plan, direct_samples); }),
       passes("full", [&] { return check_everything(bench, plan); })};
   return !contains(results, false);

@@ -13,7 +13,7 @@ namespace nttforge {
 class CompilePool {
  public:
   /// `command` starts a process that calls `serve_compiles`.
-  CompilePool(std::vector<std::string> command, unsigned workers, std::chrono::seconds patience);
+  CompilePool(std::vector<std::string> command, unsigned workers, std::chrono::milliseconds patience);
   ~CompilePool();
 
   /// The future gives the code object, or throws Error with what became of the compiler.
@@ -34,7 +34,7 @@ class CompilePool {
   void work(const std::stop_token& stop);
 
   std::vector<std::string> command_;
-  std::chrono::seconds patience_;
+  std::chrono::milliseconds patience_;
   std::mutex mutex_;
   std::condition_variable_any submitted_;
   std::deque<Job> waiting_;

@@ -1,3 +1,5 @@
+#include <future>
+
 #include "tools/check/timer.hpp"
 #include "tools/tune/judge.hpp"
 
@@ -6,64 +8,84 @@ namespace {
 
 constexpr double trial_graph_ms = 0.5;
 constexpr double final_graph_ms = 2;
-constexpr double hopeless_ratio = 1.08;
-constexpr unsigned trial_samples = 5;
+constexpr double hopeless_ratio = 1.06;
+constexpr unsigned trial_samples = 4;
 constexpr unsigned final_rounds = 5;
 constexpr unsigned samples_per_round = 3;
 
+Verdict verdict_of(const Samples& samples) { return {Outcome::measured, samples.median(), samples.noise()}; }
+Verdict wrong_result() { return {.outcome = Outcome::wrong, .detail = "the output differs from the CPU's"}; }
+
 class DeviceJudge final : public Judge {
  public:
-  DeviceJudge(Engine& engine, const Transform& transform)
-      : engine_(engine), transform_(transform), bench_(engine, transform, 1), timer_(bench_) {
-    bench_.compute_reference();
-    fill_ = engine.load({table_kernel(transform.shape.words, engine.target())})[0];
+  explicit DeviceJudge(Engine& engine) : engine_(engine) {}
+
+  void open(const Workload& workload) override {
+    timer_.reset();
+    bench_.reset();
+    recent_.clear();
+    transform_ = workload.transform;
+    auto fill = std::async(std::launch::async, [&] { return engine_.load({table_kernel(transform_.shape.words, engine_.target())})[0]; });
+    bench_.emplace(engine_, transform_, 1);
+    timer_.emplace(*bench_);
+    bench_->compute_reference();
+    fill_ = fill.get();
   }
 
   Verdict judge(const Candidate& candidate, double best_milliseconds) override {
     const Plan plan = load(candidate);
-    if (!bench_.matches(plan)) return {.outcome = Outcome::wrong, .detail = "the output differs from the CPU's"};
-    const Timer::Graph graph = timer_.record(plan, trial_graph_ms);
+    if (!bench_->matches(plan)) return wrong_result();
+    const Timer::Graph graph = timer_->record(plan, trial_graph_ms);
     Samples samples;
-    samples.add(timer_.steady(graph, 1));
-    if (samples.median() < hopeless_ratio * best_milliseconds) samples.add(timer_.steady(graph, trial_samples - 1));
+    if (graph.lone_call_ms > 1 && graph.lone_call_ms > hopeless_ratio * best_milliseconds) {
+      samples.add({graph.lone_call_ms});  // long enough for its launch not to matter
+      return verdict_of(samples);
+    }
+    samples.add(timer_->steady(graph, 1));
+    if (samples.median() < hopeless_ratio * best_milliseconds) samples.add(timer_->steady(graph, trial_samples - 1));
     return verdict_of(samples);
   }
 
   // Turn by turn, so that a change in clocks or load falls on all alike.
   std::vector<Verdict> compare(const std::vector<Candidate>& finalists) override {
-    std::vector<Timer::Graph> graphs;
-    graphs.reserve(finalists.size());
-    for (const Candidate& finalist : finalists) graphs.push_back(timer_.record(load(finalist), final_graph_ms));
-    std::vector<Samples> samples(graphs.size());
-    for (unsigned round = 0; round < final_rounds; ++round) {
-      for (std::size_t i = 0; i < graphs.size(); ++i) samples[i].add(timer_.steady(graphs[i], samples_per_round));
+    std::map<std::size_t, std::pair<Timer::Graph, Samples>> right;
+    for (std::size_t i = 0; i < finalists.size(); ++i) {
+      const Plan plan = load(finalists[i]);
+      if (bench_->matches(plan)) right.emplace(i, std::pair{timer_->record(plan, final_graph_ms), Samples{}});
     }
-    std::vector<Verdict> verdicts(samples.size());
-    std::ranges::transform(samples, verdicts.begin(), verdict_of);
+    for (unsigned round = 0; round < final_rounds; ++round) {
+      for (auto& [i, timing] : right) timing.second.add(timer_->steady(timing.first, samples_per_round));
+    }
+    std::vector<Verdict> verdicts(finalists.size(), wrong_result());
+    for (const auto& [i, timing] : right) verdicts[i] = verdict_of(timing.second);
     return verdicts;
   }
 
  private:
-  static Verdict verdict_of(const Samples& samples) { return {Outcome::measured, samples.median(), samples.noise()}; }
-
-  Plan load(const Candidate& candidate) const {
+  /// Most candidates share all but one kernel with one of the last few.
+  Plan load(const Candidate& candidate) {
+    constexpr std::size_t most_kept = 64;
+    if (recent_.size() > most_kept) recent_.clear();
     std::vector<std::shared_ptr<Function>> functions;
-    for (const auto& [kernel, code] : candidate.kernels) functions.push_back(engine_.device()->load(kernel, code));
+    for (const auto& [kernel, code] : candidate.kernels) {
+      auto& function = recent_[code];
+      if (!function) function = engine_.device()->load(kernel, code);
+      functions.push_back(function);
+    }
     functions.push_back(fill_);
     return Plan(std::make_shared<LoadedPlan>(engine_, transform_, Choice{candidate.schedule}, functions));
   }
 
   Engine& engine_;
-  const Transform& transform_;
-  Workbench bench_;
-  Timer timer_;
+  Transform transform_;
+  std::optional<Workbench> bench_;
+  std::optional<Timer> timer_;
   std::shared_ptr<Function> fill_;
+  std::map<std::string, std::shared_ptr<Function>> recent_;
 };
 
 }  // namespace
 
-std::unique_ptr<Judge> device_judge(Engine& engine, const Transform& transform) {
-  return std::make_unique<DeviceJudge>(engine, transform);
-}
+std::unique_ptr<Judge> device_judge(Engine& engine) { return std::make_unique<DeviceJudge>(engine); }
 
 }  // namespace nttforge

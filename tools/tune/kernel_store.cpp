@@ -18,10 +18,27 @@ void KernelStore::request(const Schedule& schedule) {
         if (cached) ready.set_value(std::move(*cached));
         code = cached ? ready.get_future().share() : pool_.submit(kernel);
       }
+      kernel.context.clear();  // a long sweep holds thousands of these
       entry->second = {std::move(kernel), code};
     }
     start += pass.bits();
   }
+}
+
+void KernelStore::keep_only(const std::vector<Schedule>& schedules) {
+  pool_.drop_waiting();
+  const auto was_dropped = [](const std::shared_future<std::string>& code) {
+    try {
+      return code.wait_for(std::chrono::seconds(0)) == std::future_status::ready && code.get().empty();
+    } catch (const std::future_error&) {
+      return true;
+    } catch (const Error&) {
+      return false;
+    }
+  };
+  std::erase_if(by_pass_, [&](const auto& entry) { return was_dropped(entry.second.code); });
+  std::erase_if(by_text_, [&](const auto& entry) { return was_dropped(entry.second); });
+  for (const Schedule& schedule : schedules) request(schedule);
 }
 
 std::vector<const KernelStore::Entry*> KernelStore::entries(const Schedule& schedule) const {

@@ -14,6 +14,9 @@ class KernelStore {
   /// Starts compiling whatever `schedule` needs.
   void request(const Schedule& schedule);
 
+  /// The same for `schedules`, ahead of all else: the rest of the queue is dropped.
+  void keep_only(const std::vector<Schedule>& schedules);
+
   bool is_ready(const Schedule& schedule) const;
 
   /// Waits for the code. Throws Error if a pass did not compile.

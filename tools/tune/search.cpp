@@ -6,17 +6,32 @@ namespace nttforge {
 namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
-constexpr unsigned first_splits = 8;      // opened before any is refined
-constexpr unsigned new_split_period = 8;  // after that, one proposal in this many opens another
-constexpr double split_margin = 1.25;     // splits and shapes predicted to be slower wait until last
+constexpr unsigned first_splits = 6;       // opened before any is refined
+constexpr unsigned new_split_period = 10;  // after that, one proposal in this many opens another
+constexpr double contender_margin = 1.06;  // a split this close to the best shares its turns
+
+/// What is expected to be slower than the best by more than a margin waits until nothing else is left.
+constexpr std::array margins{1.03, 1.12, 1.3, infinity};
 
 /// Which of the fastest splits each variation goes to, in turn.
-constexpr std::array<std::size_t, 12> split_turns{0, 1, 0, 2, 0, 1, 0, 3, 0, 1, 0, 4};
+constexpr std::array<std::size_t, 12> split_turns{0, 1, 0, 2, 0, 1, 3, 0, 4, 1, 0, 2};
+
+/// Names a change by the settings that it adds and removes; a change of stages is specific to its span.
+std::string change_between(const PassSchedule& from, const PassSchedule& to, Span span) {
+  const auto before = from.settings();
+  for (const auto& [axis, value] : to.settings()) {
+    if (value != before.at(axis)) return formatted("{} {} {}", axis, before.at(axis), value);
+  }
+  std::string change = formatted("{}+{}", span.start, span.bits);
+  for (std::size_t i = 0; i < to.stages.size(); ++i) {
+    if (to.stages[i] != from.stages[i]) change += formatted(" {}:{}{}", i, to.stages[i].bits, name_of(to.stages[i].twiddles));
+  }
+  return change;
+}
 
 }  // namespace
 
-Search::Search(const Space& space, const std::vector<Schedule>& seeds)
-    : space_(space), seeds_(seeds.begin(), seeds.end()), first_split_(split_of(seeds.at(0))), unopened_(space.splits()) {}
+Search::Search(const Space& space, bool exhaustive) : space_(space), exhaustive_(exhaustive), unopened_(space.splits()) {}
 
 Search::SpanState& Search::state(Span span) {
   const auto [entry, is_new] = spans_.try_emplace(span);
@@ -29,9 +44,8 @@ double Search::expected_time(const Split& split) {
   double total = 0;
   for (const Span span : split) {
     const SpanState& known = state(span);
-    total += known.leader            ? known.times.at(*known.leader)
-             : known.shapes.empty() ? infinity
-                                    : known.shapes.front().milliseconds * calibration;
+    if (!known.leader && known.shapes.empty()) return infinity;
+    total += known.leader ? known.times.at(*known.leader) : known.shapes.front().milliseconds * calibration;
   }
   return total;
 }
@@ -48,9 +62,10 @@ std::optional<Schedule> Search::assemble(const Split& split) {
 }
 
 bool Search::claim(const Schedule& schedule) {
-  if (!proposed_.insert(schedule).second || !space_.is_legal(schedule)) return false;
+  if (!proposed_.insert(schedule).second || !space_.contains(schedule)) return false;
   const Split split = split_of(schedule);
   std::erase(unopened_, split);
+  opened_.try_emplace(split, infinity);
   for (std::size_t i = 0; i < split.size(); ++i) state(split[i]).proposed.insert(schedule.passes[i]);
   return true;
 }
@@ -60,15 +75,19 @@ std::optional<Schedule> Search::recombine() {
   double fastest = infinity;
   for (const auto& [split, time] : opened_) fastest = std::min(fastest, time);
   for (const auto& [split, time] : opened_) {
-    if (expected_time(split) >= std::min(time, fastest * 1.02)) continue;
+    if (time == infinity || expected_time(split) >= std::min(time * 0.998, fastest * contender_margin)) continue;
     if (auto schedule = assemble(split); schedule && claim(*schedule)) return schedule;
   }
   return std::nullopt;
 }
 
-std::optional<Schedule> Search::open_split() {
+std::optional<Schedule> Search::open_split(double margin) {
+  double fastest = infinity;
+  for (const auto& [split, time] : opened_) fastest = std::min(fastest, time < infinity ? time : expected_time(split));
   while (!unopened_.empty()) {
     const auto next = std::ranges::min_element(unopened_, {}, [&](const Split& split) { return expected_time(split); });
+    // A split that has not been refined yet is given the benefit of the doubt.
+    if (expected_time(*next) > fastest * margin * margins[1]) break;
     auto schedule = assemble(*next);
     unopened_.erase(next);
     if (schedule && claim(*schedule)) return schedule;
@@ -76,31 +95,58 @@ std::optional<Schedule> Search::open_split() {
   return std::nullopt;
 }
 
-/// By turns another tile shape, and a neighbour of the leader.
-std::optional<PassSchedule> Search::next_variant(Span span) {
+/// The leader's most promising neighbour: by the model at first, then by what like changes gave.
+std::optional<PassSchedule> Search::next_neighbour(Span span, double margin) {
   SpanState& known = state(span);
-  const auto untried = [&](const std::vector<Variant>& variants) -> const Variant* {
-    const auto found = std::ranges::find_if(variants, [&](const Variant& v) { return !known.proposed.contains(v.schedule); });
-    return found == variants.end() ? nullptr : &*found;
-  };
-  if (known.leader && known.around_leader.empty()) known.around_leader = space_.neighbours(span, *known.leader);
-  const Variant* const shape = untried(known.shapes);
-  const Variant* const neighbour = untried(known.around_leader);
-  const bool promising = shape != nullptr && shape->milliseconds < split_margin * known.shapes.front().milliseconds;
-  const unsigned turn = known.turns++;
-  const bool shape_turn = promising ? turn < 4 || turn % 2 == 0 : turn % 6 == 5;
-  const Variant* const chosen = shape != nullptr && (shape_turn || neighbour == nullptr) ? shape : neighbour;
+  if (!known.leader) return std::nullopt;
+  if (!known.around_leader) known.around_leader = space_.neighbours(span, *known.leader);
+  const double leader_prediction = space_.predict(span, *known.leader);
+  const Variant* chosen = nullptr;
+  double least = std::log(margin);
+  for (const Variant& variant : *known.around_leader) {
+    if (known.proposed.contains(variant.schedule)) continue;
+    const Lesson& lesson = lessons_[change_between(*known.leader, variant.schedule, span)];
+    const double expected = (0.5 * std::log(variant.milliseconds / leader_prediction) + lesson.log_ratio_sum) / (1 + lesson.count);
+    if (expected >= least) continue;
+    least = expected;
+    chosen = &variant;
+  }
   if (chosen == nullptr) return std::nullopt;
-  known.proposed.insert(chosen->schedule);
+  known.parents.emplace(chosen->schedule, *known.leader);
   return chosen->schedule;
 }
 
-std::optional<Schedule> Search::vary(const Split& split) {
+std::optional<PassSchedule> Search::next_further(Span span) {
+  SpanState& known = state(span);
+  for (auto tried = known.proposed.begin();; ++tried) {
+    std::erase_if(known.further, [&](const Variant& variant) { return known.proposed.contains(variant.schedule); });
+    if (!known.further.empty()) return known.further.front().schedule;
+    if (tried == known.proposed.end()) return std::nullopt;
+    if (known.expanded.insert(*tried).second) known.further = space_.neighbours(span, *tried);
+  }
+}
+
+/// By turns another tile shape, and a neighbour of the leader.
+std::optional<PassSchedule> Search::next_variant(Span span, double margin) {
+  SpanState& known = state(span);
+  const auto shape = std::ranges::find_if(known.shapes, [&](const Variant& v) { return !known.proposed.contains(v.schedule); });
+  const bool has_shape = shape != known.shapes.end() && shape->milliseconds < known.shapes.front().milliseconds * margin * margins[1];
+  std::optional<PassSchedule> chosen;
+  if (!has_shape || (known.turns >= 4 && known.turns % 3 != 0)) chosen = next_neighbour(span, margin);
+  if (!chosen && has_shape) chosen = shape->schedule;
+  if (!chosen && exhaustive_ && margin == infinity) chosen = next_further(span);
+  if (!chosen) return std::nullopt;
+  ++known.turns;
+  known.proposed.insert(*chosen);
+  return chosen;
+}
+
+std::optional<Schedule> Search::vary(const Split& split, double margin) {
   std::vector<std::size_t> order(split.size());
   for (std::size_t i = 0; i < order.size(); ++i) order[i] = i;
   sort_by(order, [&](std::size_t i) { return state(split[i]).turns; });
   for (const std::size_t i : order) {
-    while (const auto pass = next_variant(split[i])) {
+    while (const auto pass = next_variant(split[i], margin)) {
       auto schedule = assemble(split);
       if (!schedule) return std::nullopt;
       schedule->passes[i] = *pass;
@@ -116,28 +162,49 @@ std::optional<Schedule> Search::propose() {
   }
   if (auto schedule = recombine()) return schedule;
   if (++proposals_ <= first_splits || proposals_ % new_split_period == 0) {
-    if (auto schedule = open_split()) return schedule;
+    if (auto schedule = open_split(margins[0])) return schedule;
   }
-  std::vector<Split> ranked;
-  for (const auto& [split, time] : opened_) ranked.push_back(split);
-  sort_by(ranked, [&](const Split& split) { return opened_.at(split); });
-  if (ranked.empty()) return vary(first_split_);  // keeps the workers busy until results come in
+  std::vector<std::pair<double, Split>> ranked;
+  for (const auto& [split, time] : opened_) ranked.emplace_back(results_.empty() ? expected_time(split) : time, split);
+  std::ranges::sort(ranked);
   const std::size_t turn = split_turns[variations_++ % split_turns.size()];
-  if (turn < ranked.size() && opened_.at(ranked[turn]) < split_margin * opened_.at(ranked[0])) {
-    if (auto schedule = vary(ranked[turn])) return schedule;
+  if (turn < ranked.size() && ranked[turn].first < contender_margin * ranked[0].first) {
+    if (auto schedule = vary(ranked[turn].second, margins[0])) return schedule;
   }
-  for (const Split& split : ranked) {
-    if (auto schedule = vary(split)) return schedule;
+  for (const double margin : margins) {
+    for (const auto& [time, split] : ranked) {
+      if (time > ranked[0].first * margin * contender_margin) break;
+      if (auto schedule = vary(split, margin)) return schedule;
+    }
+    if (auto schedule = open_split(margin)) return schedule;
   }
-  return open_split();
+  return std::nullopt;
+}
+
+void Search::charge(Span span, const PassSchedule& pass, double milliseconds) {
+  SpanState& known = state(span);
+  known.times[pass] = milliseconds;
+  known.proposed.insert(pass);
+  if (const auto parent = known.parents.find(pass); parent != known.parents.end()) {
+    Lesson& lesson = lessons_[change_between(parent->second, pass, span)];
+    lesson.log_ratio_sum += std::log(milliseconds / known.times.at(parent->second));
+    ++lesson.count;
+  }
+  if (known.leader && milliseconds >= known.times.at(*known.leader)) return;
+  known.leader = pass;
+  known.around_leader.reset();
 }
 
 void Search::report(const Schedule& schedule, double milliseconds) {
   proposed_.insert(schedule);
-  if (!std::isfinite(milliseconds)) return;
-  results_[schedule] = milliseconds;
   const Split split = split_of(schedule);
+  std::erase(unopened_, split);
   double& fastest = opened_.try_emplace(split, infinity).first->second;
+  if (!std::isfinite(milliseconds)) {
+    results_.erase(schedule);
+    return;
+  }
+  results_[schedule] = milliseconds;
   fastest = std::min(fastest, milliseconds);
 
   // The new passes share what the known ones leave unexplained, in the model's proportions.
@@ -157,14 +224,8 @@ void Search::report(const Schedule& schedule, double milliseconds) {
     measured_total_ += milliseconds;
     modelled_total_ += modelled;
   }
-  for (const auto& [i, prediction] : predictions) {
-    SpanState& known = state(split[i]);
-    const double time = known.times[schedule.passes[i]] = unexplained * prediction / modelled;
-    known.proposed.insert(schedule.passes[i]);
-    if (known.leader && time >= known.times.at(*known.leader)) continue;
-    known.leader = schedule.passes[i];
-    known.around_leader.clear();
-  }
+  unexplained = std::max(unexplained, milliseconds / 100);  // noise must not make a pass free
+  for (const auto& [i, prediction] : predictions) charge(split[i], schedule.passes[i], unexplained * prediction / modelled);
 }
 
 std::vector<Schedule> Search::best(std::size_t count) const {

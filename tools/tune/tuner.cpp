@@ -1,6 +1,5 @@
 #include "tools/tune/tuner.hpp"
 
-
 #include <nlohmann/json.hpp>
 
 #include "runtime/digest.hpp"
@@ -10,159 +9,228 @@
 namespace nttforge {
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
+constexpr double no_time = std::numeric_limits<double>::infinity();
 constexpr std::size_t finalist_count = 4;
-constexpr double final_calls = 120;  // what the finals cost, in calls of the best plan
+constexpr std::size_t estimated_seeds = 4;
+constexpr double final_calls = 130;  // what the finals cost, in calls of the best plan
 constexpr unsigned max_failures_without_success = 12;
 
-/// The tuning of one transform.
+/// Equal for candidates that would do the very same thing on the device.
+std::string signature_of(const Candidate& candidate) {
+  std::string text;
+  for (std::size_t i = 0; i < candidate.kernels.size(); ++i) {
+    text += formatted("{} {} ", digest(candidate.kernels[i].code), candidate.schedule.passes[i].early);
+  }
+  return text;
+}
+
+/// Six digits are more than any timing deserves, and keep exported text short.
+double rounded(double value) { return std::stod(formatted("{:.6g}", value)); }
+
+/// The tuning of one problem.
 class TuningRun {
  public:
-  TuningRun(const Tuner& tuner, const Transform& transform, std::string_view forced)
+  TuningRun(const Tuner& tuner, const Workload& workload)
       : tuner_(tuner),
-        transform_(transform),
-        explores_(forced.empty()),
-        incumbent_(tuner.engine.choose(transform, forced).schedule),
-        space_(transform, tuner.engine.target()),
-        search_(space_, {incumbent_}),
-        store_(tuner.engine, tuner.pool, transform.shape) {
-    lower(transform.shape, tuner.engine.target(), incumbent_);
-  }
+        engine_(tuner.engine),
+        workload_(workload),
+        toolchain_(engine_.toolchain()),
+        space_(workload.transform, engine_.target(), tuner.restriction),
+        search_(space_, tuner.exhaustive),
+        store_(engine_, tuner.pool, workload.transform.shape) {}
 
   TuneResult run(Clock::time_point deadline) {
-    auto pending_judge = std::async(std::launch::async, tuner_.make_judge, std::cref(transform_));
-    while (best_ms_ == infinity ? result_.trials < max_failures_without_success : has_time(deadline)) {
+    tuner_.judge.open(workload_);
+    tuner_.forced.empty() ? seed_and_resume() : force();
+    while (best_ms_ == no_time ? result_.trials < max_failures_without_success : has_time(deadline)) {
       refill();
       if (waiting_.empty()) break;
       const auto ready = std::ranges::find_if(waiting_, [&](const Schedule& s) { return store_.is_ready(s); });
-      if (!judge_) judge_ = pending_judge.get();
-      if (ready == waiting_.end()) {
+      if (!tuner_.judge.is_ready() || ready == waiting_.end()) {
         std::this_thread::sleep_for(std::chrono::milliseconds(1));
         continue;
       }
       attempt(*ready);
       waiting_.erase(ready);
     }
-    if (best_ms_ == infinity) fail<Error>("no candidate for {} worked: {}", transform_.describe(), last_failure_);
-    tuner_.pool.drop_waiting();
     crown_winner();
     return result_;
   }
 
  private:
+  void force() {
+    const Schedule schedule = Schedule::parse(tuner_.forced);
+    lower(workload_.transform.shape, engine_.target(), schedule);
+    store_.request(waiting_.emplace_back(schedule));
+  }
+
+  std::optional<Schedule> usable(const Record& trial) const {
+    try {
+      const Schedule schedule = Schedule::parse(trial.schedule);
+      return space_.contains(schedule) ? std::optional(schedule) : std::nullopt;
+    } catch (const InvalidInput&) {
+      return std::nullopt;
+    }
+  }
+
+  /// Starts from stored plans and the best estimates, and takes over this very set-up's trials.
+  void seed_and_resume() {
+    const std::vector<Choice> stored = stored_choices(workload_.transform, engine_.target(), engine_.model(), engine_.settings());
+    if (!stored.empty() && space_.contains(stored[0].schedule)) incumbent_ = stored[0].schedule;
+    for (const Choice& choice : stored) search_.seed(choice.schedule);
+    search_.seed(space_.heuristic());
+
+    std::vector<Record> estimates;
+    for (const Record& trial : tuner_.database.trials(workload_.transform.shape.key())) {
+      const std::optional<Schedule> schedule = trial.problem == workload_.flags ? usable(trial) : std::nullopt;
+      if (!schedule) continue;
+      if (trial.device == engine_.model() && trial.toolchain == toolchain_ && !trial.is_noisy()) {
+        note(*schedule, trial);
+        ++result_.resumed;
+      } else if (trial.outcome == Outcome::estimated) {
+        estimates.push_back(trial);
+      }
+    }
+    sort_by(estimates, [](const Record& trial) { return trial.milliseconds; });
+    estimates.resize(std::min(estimates.size(), estimated_seeds));
+    for (const Record& trial : estimates) search_.seed(Schedule::parse(trial.schedule));
+  }
+
   bool has_time(Clock::time_point deadline) const {
-    const bool measures = tuner_.engine.device() != nullptr;
-    const std::chrono::duration<double, std::milli> finals(measures ? 100 + final_calls * std::max(best_ms_, 2.0) : 50);
-    return Clock::now() + finals < deadline;
+    const std::chrono::duration<double, std::milli> finals(engine_.device() ? 60 + final_calls * std::max(best_ms_, 2.0) : 50);
+    return finals < deadline - Clock::now();
   }
 
   /// Keeps every worker busy, but proposes no further ahead: later proposals know more.
   void refill() {
     const std::size_t workers = tuner_.pool.workers();
-    while (tuner_.pool.unfinished() <= workers && waiting_.size() < 3 * workers && (explores_ || result_.trials + waiting_.size() == 0)) {
+    while (tuner_.forced.empty() && tuner_.pool.unfinished() <= workers + workers / 8 && waiting_.size() < 2 * workers) {
       const auto schedule = search_.propose();
       if (!schedule) return;
-      store_.request(*schedule);
-      waiting_.push_back(*schedule);
+      store_.request(waiting_.emplace_back(*schedule));
     }
   }
 
   Record record_of(const Candidate& candidate, const Verdict& verdict) const {
-    Engine& engine = tuner_.engine;
-    const Compiler& compiler = engine.cache().compiler();
     nlohmann::json kernels = nlohmann::json::array();
     for (const auto& [kernel, code] : candidate.kernels) {
-      const Resources resources = compiler.resources(code);
-      kernels.push_back({{"registers", resources.registers}, {"lds_bytes", kernel.lds_bytes}, {"scratch_bytes", resources.scratch_bytes}});
+      const Resources resources = engine_.cache().compiler().resources(code);
+      kernels.push_back({resources.registers, kernel.lds_bytes, resources.scratch_bytes});
     }
-    const DeviceInfo* const device = engine.device() ? &engine.device()->info() : nullptr;
-    return {.shape = transform_.shape.key(),
-            .bucket = transform_.batch_bucket(),
-            .device = device != nullptr ? device->model() : "",
+    return {.shape = workload_.transform.shape.key(),
+            .bucket = workload_.transform.batch_bucket(),
+            .device = engine_.model(),
             .outcome = verdict.outcome,
             .schedule = candidate.schedule.to_string(),
-            .milliseconds = verdict.milliseconds,
-            .noise = verdict.noise,
-            .problem = transform_.describe(),
-            .toolchain = formatted("nttforge {}; {}; {}", NTTFORGE_VERSION, compiler.version(), device != nullptr ? device->driver : "no device"),
+            .milliseconds = rounded(verdict.milliseconds),
+            .noise = rounded(verdict.noise),
+            .problem = workload_.flags,
+            .toolchain = toolchain_,
             .kernels = kernels.dump(),
             .detail = verdict.detail,
-            .date = {}};
+            .date = date_now()};
   }
 
-  /// Equal for candidates that would do the very same thing on the device.
-  static std::string signature(const Candidate& candidate) {
-    std::string text;
-    for (std::size_t i = 0; i < candidate.kernels.size(); ++i) {
-      text += formatted("{} {} ", digest(candidate.kernels[i].code), candidate.schedule.passes[i].early);
+  void note(const Schedule& schedule, const Record& trial) {
+    const double milliseconds = trial.has_time() ? trial.milliseconds : no_time;
+    search_.report(schedule, milliseconds);
+    best_ms_ = std::min(best_ms_, milliseconds);
+    if (!trial.has_time()) last_failure_ = trial.detail;
+    if (!trial.has_time() && schedule == incumbent_) incumbent_.reset();
+  }
+
+  void save(const Candidate& candidate, const Verdict& verdict) {
+    const Record trial = record_of(candidate, verdict);
+    tuner_.database.add_trial(trial);
+    ++result_.trials;
+    if (trial.outcome == Outcome::wrong) ++result_.wrong;
+    tuner_.on_trial(trial, trial.has_time() && trial.milliseconds < best_ms_);
+    note(candidate.schedule, trial);
+  }
+
+  /// Waits for the code; saves the failure if there is none.
+  std::optional<Candidate> compiled(const Schedule& schedule) {
+    try {
+      return store_.candidate(schedule);
+    } catch (const Error& error) {
+      save({schedule, {}}, {.outcome = Outcome::refused, .detail = formatted("compiling: {}", error.what())});
+      return std::nullopt;
     }
-    return text;
   }
 
   void attempt(const Schedule& schedule) {
-    Candidate candidate{schedule, {}};
-    Verdict verdict{Outcome::refused};
-    try {
-      candidate = store_.candidate(schedule);
-    } catch (const Error& error) {
-      verdict.detail = error.what();
+    const std::optional<Candidate> candidate = compiled(schedule);
+    if (candidate && signatures_.insert(signature_of(*candidate)).second) {
+      save(*candidate, tuner_.judge.judge(*candidate, best_ms_));
     }
-    if (!candidate.kernels.empty()) {
-      if (!signatures_.insert(signature(candidate)).second) return search_.report(schedule, infinity);
-      try {
-        verdict = judge_->judge(candidate, best_ms_);
-      } catch (const OutOfMemory& error) {
-        verdict = {.outcome = Outcome::faulted, .detail = error.what()};
-      }
-    }
-    const Record record = record_of(candidate, verdict);
-    tuner_.database.add_trial(record);
-    ++result_.trials;
-    if (verdict.outcome == Outcome::wrong) ++result_.wrong;
-    if (!verdict.has_time()) last_failure_ = verdict.detail;
-    if (schedule == incumbent_) incumbent_passed_ = verdict.has_time();
+  }
 
-    const double milliseconds = verdict.has_time() ? verdict.milliseconds : infinity;
-    search_.report(schedule, milliseconds);
-    tuner_.on_trial(record, milliseconds < best_ms_);
-    best_ms_ = std::min(best_ms_, milliseconds);
+  /// The current plan comes first.
+  std::vector<Candidate> finalists() {
+    std::vector<Schedule> schedules = search_.best(finalist_count);
+    if (incumbent_) {
+      std::erase(schedules, *incumbent_);
+      schedules.insert(schedules.begin(), *incumbent_);
+    }
+    store_.keep_only(schedules);
+    std::vector<Candidate> candidates;
+    for (const Schedule& schedule : schedules) {
+      if (auto candidate = compiled(schedule)) candidates.push_back(std::move(*candidate));
+    }
+    return candidates;
   }
 
   void crown_winner() {
-    if (contains(waiting_, incumbent_)) attempt(incumbent_);
-    std::vector<Schedule> schedules = search_.best(finalist_count);
-    if (incumbent_passed_ && !contains(schedules, incumbent_)) schedules.push_back(incumbent_);
-    std::vector<Candidate> finalists(schedules.size());
-    std::ranges::transform(schedules, finalists.begin(), [&](const Schedule& s) { return store_.candidate(s); });
+    const std::vector<Candidate> candidates = finalists();
+    const std::vector<Verdict> verdicts = tuner_.judge.compare(candidates);
+    const Candidate* winner = nullptr;
+    double to_beat = no_time;
+    for (std::size_t i = 0; i < candidates.size(); ++i) {
+      const Record record = record_of(candidates[i], verdicts[i]);
+      if (!record.has_time()) save(candidates[i], verdicts[i]);
+      if (!record.has_time() || record.milliseconds >= to_beat) continue;
+      winner = &candidates[i];
+      result_.winner = record;
+      // The current plan gives way only to one that is faster by more than its own scatter.
+      to_beat = record.milliseconds * (winner->schedule == incumbent_ ? 1 - std::min(record.noise, 0.02) : 1);
+    }
+    if (winner == nullptr) fail<Error>("no candidate for {} worked: {}", workload_.name, last_failure_);
 
-    const std::vector<Verdict> verdicts = judge_->compare(finalists);
-    const auto fastest = std::ranges::min_element(verdicts, {}, &Verdict::milliseconds);
-    const Candidate& winner = finalists[fastest - verdicts.begin()];
-    for (const auto& [kernel, code] : winner.kernels) tuner_.engine.cache().store(kernel, code);
-    result_.winner = record_of(winner, *fastest);
-    tuner_.database.store_winner(result_.winner);
+    const auto unless_noisier = [](const Record& challenger, const Record& holder) { return !challenger.is_noisy() || holder.is_noisy(); };
+    const bool met_the_holder = tuner_.forced.empty() && tuner_.restriction.empty();
+    result_.stored = tuner_.database.offer_winner(result_.winner, met_the_holder ? TuningDb::Rule(unless_noisier) : is_better_founded);
+    keep_code(*winner);
+  }
+
+  void keep_code(const Candidate& winner) {
+    std::vector<CompiledKernel> kernels = winner.kernels;
+    const Kernel fill = table_kernel(workload_.transform.shape.words, engine_.target());
+    kernels.push_back({fill, engine_.cache().code(fill)});
+    for (const auto& [kernel, code] : kernels) {
+      engine_.cache().store(kernel, code);
+      if (engine_.device()) engine_.cache().mark_run(digest(code), engine_.model());
+    }
   }
 
   const Tuner& tuner_;
-  const Transform& transform_;
-  bool explores_;
-  Schedule incumbent_;
+  Engine& engine_;
+  const Workload& workload_;
+  std::string toolchain_;
   Space space_;
   Search search_;
   KernelStore store_;
-  std::unique_ptr<Judge> judge_;
+  std::optional<Schedule> incumbent_;
   std::vector<Schedule> waiting_;
   std::set<std::string> signatures_;
-  double best_ms_ = infinity;
-  bool incumbent_passed_ = false;
+  double best_ms_ = no_time;
   std::string last_failure_;
   TuneResult result_;
 };
 
 }  // namespace
 
-TuneResult Tuner::tune(const Transform& transform, Clock::time_point deadline, std::string_view forced) const {
-  return TuningRun(*this, transform, forced).run(deadline);
+TuneResult Tuner::tune(const Workload& workload, Clock::time_point deadline) const {
+  return TuningRun(*this, workload).run(deadline);
 }
 
 }  // namespace nttforge

@@ -56,6 +56,7 @@ class Plan {
 
   std::string schedule() const;
   Source source() const;
+  std::string reason() const;  ///< A sentence on where the schedule came from.
 
   /// The sizes of the plan's own buffers, from the first element to the last.
   std::uint64_t input_bytes() const;
@@ -128,6 +129,7 @@ struct ContextOptions {
   unsigned device = 0;  ///< Which of the GPUs, or of those with that arch.
   std::string database{};  ///< A folder; by default $NTTFORGE_DB, else $XDG_DATA_HOME/nttforge.
   std::string cache{};     ///< By default $NTTFORGE_CACHE, else $XDG_CACHE_HOME/nttforge.
+  bool shipped_plans = true;  ///< Whether to use the plans that come with nttforge.
 
   /// Hears of trouble that nttforge worked around, such as a damaged database.
   std::function<void(const std::string&)> warn{};

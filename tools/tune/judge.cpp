@@ -5,7 +5,9 @@ namespace {
 
 class ModelJudge final : public Judge {
  public:
-  ModelJudge(Engine& engine, const Transform& transform) : engine_(engine), transform_(transform) {}
+  explicit ModelJudge(Engine& engine) : engine_(engine) {}
+
+  void open(const Workload& workload) override { transform_ = workload.transform; }
 
   Verdict judge(const Candidate& candidate, double /*best_milliseconds*/) override {
     const std::vector<Pass> passes = lower(transform_.shape, engine_.target(), candidate.schedule);
@@ -17,21 +19,21 @@ class ModelJudge final : public Judge {
     return verdict;
   }
 
-  std::vector<Verdict> compare(const std::vector<Candidate>& finalists) override {
-    std::vector<Verdict> verdicts(finalists.size());
-    std::ranges::transform(finalists, verdicts.begin(), [&](const Candidate& finalist) { return judge(finalist, 0); });
-    return verdicts;
-  }
-
  private:
   Engine& engine_;
-  const Transform& transform_;
+  Transform transform_;
 };
 
 }  // namespace
 
-std::unique_ptr<Judge> model_judge(Engine& engine, const Transform& transform) {
-  return std::make_unique<ModelJudge>(engine, transform);
+std::vector<Verdict> Judge::compare(const std::vector<Candidate>& finalists) {
+  std::vector<Verdict> verdicts(finalists.size());
+  std::ranges::transform(finalists, verdicts.begin(), [&](const Candidate& finalist) {
+    return judge(finalist, std::numeric_limits<double>::infinity());
+  });
+  return verdicts;
 }
+
+std::unique_ptr<Judge> model_judge(Engine& engine) { return std::make_unique<ModelJudge>(engine); }
 
 }  // namespace nttforge
