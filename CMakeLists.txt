@@ -7,6 +7,7 @@ project(
 
 option(NTTFORGE_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(NTTFORGE_SANITIZE "Build with ASan and UBSan, and compile host kernels with them" OFF)
+option(NTTFORGE_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
 set(NTTFORGE_DEPS
     "${PROJECT_SOURCE_DIR}/.deps"
     CACHE PATH "Where scripts/setup.sh puts what the system lacks")

@@ -32,6 +32,7 @@ nttforge_library(
   search/cost_model.cpp
   search/restriction.cpp
   search/space.cpp
+  search/work.cpp
   support.cpp
   target.cpp)
 target_include_directories(nttforge_generator PUBLIC include "${PROJECT_SOURCE_DIR}")

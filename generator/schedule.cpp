@@ -41,7 +41,8 @@ Stage parse_stage(std::string_view token) {
 
 void parse_setting(PassSchedule& pass, std::string_view token) {
   const std::size_t equals = token.find('=');
-  pass.set(token.substr(0, equals), equals == std::string_view::npos ? "on" : token.substr(equals + 1));
+  pass.set(token.substr(0, equals),
+           equals == std::string_view::npos ? "on" : token.substr(equals + 1));
 }
 
 PassSchedule parse_pass(std::string_view text) {
@@ -76,7 +77,8 @@ void PassSchedule::set(std::string_view name, std::string_view value) {
   if (number != numbers.end()) {
     this->*number->member = parse_number(value, name);
   } else if (flag != switches.end()) {
-    if (value != "on" && value != "off") fail("schedule: {} is on or off, not {}", name, quote(value));
+    if (value != "on" && value != "off")
+      fail("schedule: {} is on or off, not {}", name, quote(value));
     this->*flag->member = value == "on";
   } else if (name == "lds") {
     lds = parse_name<LdsStyle>(value, "schedule: lds");

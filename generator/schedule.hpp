@@ -41,7 +41,7 @@ struct PassSchedule {
   ArithmeticForm form = ArithmeticForm::native;
   bool direct = false;   ///< Never reorder through LDS just to lengthen memory runs.
   bool preload = false;  ///< Load a stage's twiddles before waiting for its data.
-  bool early = false;    ///< Start while the previous kernel drains.
+  bool early = false;    ///< Let the next kernel take its place on the device while this one runs.
   bool cu_mode = false;
 
   unsigned bits() const;

@@ -20,11 +20,11 @@ Target nvidia(const char* arch, unsigned lds_kib, unsigned threads, unsigned uni
           .gigahertz = gigahertz,
           .gigabytes_per_second = gigabytes_per_second,
           .cache_megabytes = cache_megabytes,
-          .separate_multiplier = true};
+          .adds_per_clock = 128};
 }
 
-Target rdna(const char* arch, unsigned covers_from, const char* carry_gap, unsigned units, double gigahertz, double gigabytes_per_second,
-            double cache_megabytes) {
+Target rdna(const char* arch, unsigned covers_from, const char* carry_gap, unsigned units,
+            double gigahertz, double gigabytes_per_second, double cache_megabytes) {
   return {.arch = arch,
           .backend = Backend::hip,
           .has_assembly = true,
@@ -43,8 +43,9 @@ Target rdna(const char* arch, unsigned covers_from, const char* carry_gap, unsig
           .multiplies_per_clock = 32};
 }
 
-Target cdna(const char* arch, unsigned covers_from, const char* carry_gap, unsigned units, double gigahertz, double gigabytes_per_second,
-            double cache_megabytes, double multiplies_per_clock) {
+Target cdna(const char* arch, unsigned covers_from, const char* carry_gap, unsigned units,
+            double gigahertz, double gigabytes_per_second, double cache_megabytes,
+            double multiplies_per_clock) {
   return {.arch = arch,
           .backend = Backend::hip,
           .has_assembly = true,
@@ -110,7 +111,8 @@ Target nearest_listed(std::string_view arch) {
     target.arch = arch;
     target.listed = false;
     target.has_assembly = *wanted >= target.covers_from;
-    if (target.backend == Backend::cuda) target.lds_per_block = std::min(target.lds_per_block, 99U << 10);
+    if (target.backend == Backend::cuda)
+      target.lds_per_block = std::min(target.lds_per_block, 99U << 10);
     return target;
   }
   fail("unknown architecture {}: expected a name such as gfx1100, sm_90 or host", quote(arch));

@@ -19,7 +19,8 @@ struct Target {
   std::string carry_gap{};    ///< AMD: what must stand between writing a carry and reading it.
   unsigned covers_from = 0;   ///< The oldest generation that this row stands for, if not its own.
 
-  // Limits. "Unit" is what runs a block: an SM, a CDNA compute unit or an RDNA work-group processor.
+  // Limits. "Unit" is what runs a block: an SM, a CDNA compute unit or an RDNA work-group
+  // processor.
   std::vector<unsigned> wave_sizes{32};  ///< The usual one first.
   bool has_cu_mode = false;              ///< RDNA can confine a block to half a unit.
   bool dependent_launch = false;         ///< A kernel can start while its predecessor drains.
@@ -38,7 +39,6 @@ struct Target {
   double cache_megabytes = 1;
   double adds_per_clock = 64;        ///< 32-bit integer instructions, per unit.
   double multiplies_per_clock = 32;  ///< 32 x 32 -> 64 bits.
-  bool separate_multiplier = false;  ///< Whether multiplies overlap with adds.
 
   /// Throws InvalidInput for a name that belongs to no family.
   static Target named(std::string_view name);

@@ -12,7 +12,8 @@ const Compiler& CodeCache::compiler() {
 }
 
 std::filesystem::path CodeCache::entry(const Kernel& kernel) {
-  const std::string key = formatted("{}\n{}\n{}", compiler().version(), fmt::join(compiler().options(kernel), " "), kernel.source);
+  const std::string key = formatted("{}\n{}\n{}", compiler().version(),
+                                    fmt::join(compiler().options(kernel), " "), kernel.source);
   return settings_.cache / target_.arch / digest(key);
 }
 
@@ -45,7 +46,8 @@ void CodeCache::store(const Kernel& kernel, const std::string& code) {
   if (!settings_.cache.empty()) save(entry(kernel), digest(code) + code);
 }
 
-std::filesystem::path CodeCache::mark(const std::string& code_digest, const std::string& model) const {
+std::filesystem::path CodeCache::mark(const std::string& code_digest,
+                                      const std::string& model) const {
   return settings_.cache / target_.arch / (digest(code_digest + model) + ".ran");
 }
 

@@ -12,7 +12,8 @@ namespace nttforge {
 /// and carry a checksum, so there are no locks, and any of them may be deleted at any time.
 class CodeCache {
  public:
-  CodeCache(Target target, Settings settings) : target_(std::move(target)), settings_(std::move(settings)) {}
+  CodeCache(Target target, Settings settings)
+      : target_(std::move(target)), settings_(std::move(settings)) {}
 
   /// Loaded on first use.
   const Compiler& compiler();

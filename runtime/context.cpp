@@ -5,7 +5,8 @@
 
 namespace nttforge {
 
-Context::Context(const ContextOptions& options) : engine_(std::make_shared<Engine>(options, Engine::DeviceUse::required)) {}
+Context::Context(const ContextOptions& options)
+    : engine_(std::make_shared<Engine>(options, Engine::DeviceUse::required)) {}
 
 Plan Context::plan(const Problem& problem, std::string_view schedule) const {
   const Transform transform = Transform::of(problem);

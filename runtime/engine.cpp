@@ -14,7 +14,8 @@ namespace {
 std::shared_ptr<Device> device_for(const ContextOptions& options, Engine::DeviceUse use) {
   if (const auto info = find_device(options.arch, options.device)) return open_device(*info);
   const Target target = Target::named(options.arch);
-  if (!target.listed) Compiler::of(target);  // only the compiler can tell a new name from a wrong one
+  if (!target.listed)
+    Compiler::of(target);  // only the compiler can tell a new name from a wrong one
   if (use == Engine::DeviceUse::required) {
     fail<Error>("this machine has no {} device; `nttforge devices` lists what it has", target.arch);
   }
@@ -23,7 +24,8 @@ std::shared_ptr<Device> device_for(const ContextOptions& options, Engine::Device
 
 }  // namespace
 
-Engine::Engine(const ContextOptions& options, DeviceUse use) : Engine(options, device_for(options, use)) {}
+Engine::Engine(const ContextOptions& options, DeviceUse use)
+    : Engine(options, device_for(options, use)) {}
 
 Engine::Engine(const ContextOptions& options, std::shared_ptr<Device> device)
     : settings_(Settings::of(options)),
@@ -35,8 +37,8 @@ Engine::Engine(const ContextOptions& options, std::shared_ptr<Device> device)
 std::string Engine::toolchain() {
   std::string templates;
   for (const auto& [file, text] : embedded_templates()) templates += text;
-  return formatted("nttforge {}+{:.8}; {};{}", NTTFORGE_VERSION, digest(templates), cache_.compiler().version(),
-                   device_ ? " " + device_->info().driver : "");
+  return formatted("nttforge {}+{:.8}; {};{}", NTTFORGE_VERSION, digest(templates),
+                   cache_.compiler().version(), device_ ? " " + device_->info().driver : "");
 }
 
 bool Engine::is_outdated(const std::string& tuned_with) {
@@ -48,7 +50,8 @@ Choice Engine::choose(const Transform& transform, std::string_view forced) const
   if (!forced.empty()) return {Schedule::parse(forced), Source::forced, "given by the caller"};
   std::vector<Choice> stored = stored_choices(transform, target_, model(), settings_);
   if (!stored.empty()) return std::move(stored[0]);
-  return {Space(transform, target_).heuristic(), Source::heuristic, "nothing like it has been tuned for " + target_.arch};
+  return {Space(transform, target_).heuristic(), Source::heuristic,
+          "nothing like it has been tuned for " + target_.arch};
 }
 
 PackedCode Engine::code(const Kernel& kernel) {
@@ -61,7 +64,8 @@ PackedCode Engine::code(const Kernel& kernel) {
       packed.reset();  // the loader has warned of this file
     }
     if (packed && digest(packed->bytes) == packed->code_digest) return std::move(*packed);
-    if (packed) settings_.warn(formatted("the code of {} in {} is damaged", kernel.name, file->string()));
+    if (packed)
+      settings_.warn(formatted("the code of {} in {} is damaged", kernel.name, file->string()));
   }
   const std::string bytes = cache_.code(kernel);
   const std::string code_digest = digest(bytes);
@@ -78,7 +82,8 @@ std::shared_ptr<Function> Engine::load_one(const Kernel& kernel) {
   const bool has_run = found.ran_on == model() || cache_.has_run(found.code_digest, model());
   lock.lock();
   Loaded& entry = loaded_[key];
-  entry = {function, found.code_digest, has_run || (entry.has_run && entry.code_digest == found.code_digest)};
+  entry = {function, found.code_digest,
+           has_run || (entry.has_run && entry.code_digest == found.code_digest)};
   return function;
 }
 
@@ -92,10 +97,14 @@ std::vector<std::shared_ptr<Function>> Engine::load(const std::vector<Kernel>& k
   return functions;
 }
 
-std::optional<std::string> Engine::check_first_use(const LoadedPlan& plan, const std::vector<Kernel>& kernels) {
+std::optional<std::string> Engine::check_first_use(const LoadedPlan& plan,
+                                                   const std::vector<Kernel>& kernels) {
   std::unique_lock lock(mutex_);
-  const auto entry = [&](const Kernel& kernel) -> Loaded& { return loaded_.at(digest(kernel.source)); };
-  if (std::ranges::all_of(kernels, [&](const Kernel& kernel) { return entry(kernel).has_run; })) return std::nullopt;
+  const auto entry = [&](const Kernel& kernel) -> Loaded& {
+    return loaded_.at(digest(kernel.source));
+  };
+  if (std::ranges::all_of(kernels, [&](const Kernel& kernel) { return entry(kernel).has_run; }))
+    return std::nullopt;
   lock.unlock();
   try {
     if (auto mismatch = spot_check(*this, plan, covering_input(plan.transform()))) return mismatch;
@@ -118,9 +127,11 @@ std::shared_ptr<const LoadedPlan> Engine::plan(const Transform& transform, Choic
   if (!mismatch) return loaded;
 
   const Schedule wrong = choice.schedule;
-  const std::string finding = formatted("\"{}\" gave a wrong result on {} ({})", wrong.to_string(), model(), *mismatch);
+  const std::string finding =
+      formatted("\"{}\" gave a wrong result on {} ({})", wrong.to_string(), model(), *mismatch);
   for (PassSchedule& pass : choice.schedule.passes) pass.form = ArithmeticForm::portable;
-  if (choice.schedule == wrong) fail<Error>("{}, with portable arithmetic too; please report this", finding);
+  if (choice.schedule == wrong)
+    fail<Error>("{}, with portable arithmetic too; please report this", finding);
   choice.reason = finding + ", so portable arithmetic is used; please report this";
   choice.demoted = true;
   settings_.warn(choice.reason);

@@ -8,7 +8,8 @@
 
 namespace nttforge {
 
-/// What a Context is made of: a target, its code and plans and, unless only those are wanted, a device.
+/// What a Context is made of: a target, its code and plans and, unless only those are wanted, a
+/// device.
 class Engine {
  public:
   enum class DeviceUse { required, if_present };
@@ -56,7 +57,8 @@ class Engine {
   };
 
   std::shared_ptr<Function> load_one(const Kernel& kernel);
-  std::optional<std::string> check_first_use(const LoadedPlan& plan, const std::vector<Kernel>& kernels);
+  std::optional<std::string> check_first_use(const LoadedPlan& plan,
+                                             const std::vector<Kernel>& kernels);
 
   Settings settings_;
   std::shared_ptr<Device> device_;

@@ -11,7 +11,8 @@ void check_pointer(const Pointer<Void>& pointer, std::string_view name, unsigned
   if (pointer.address == nullptr) fail("the call's `{}` is null", name);
   const bool limbs_of_wide_word = word_bytes > 8 && pointer.word_bytes == 8;
   if (pointer.word_bytes > 1 && pointer.word_bytes != word_bytes && !limbs_of_wide_word) {
-    fail("the call's `{}` points to {}-bit words, and the plan's have {} bits", name, 8 * pointer.word_bytes, 8 * word_bytes);
+    fail("the call's `{}` points to {}-bit words, and the plan's have {} bits", name,
+         8 * pointer.word_bytes, 8 * word_bytes);
   }
   const unsigned alignment = std::min(word_bytes, 16U);
   if (reinterpret_cast<std::uintptr_t>(pointer.address) % alignment != 0) {
@@ -19,7 +20,8 @@ void check_pointer(const Pointer<Void>& pointer, std::string_view name, unsigned
   }
 }
 
-void check_overlap(const Shape& shape, const Extent& extent, const void* input, const void* output) {
+void check_overlap(const Shape& shape, const Extent& extent, const void* input,
+                   const void* output) {
   if (input == output) {
     if (shape.log_blowup == 0 && extent.in_stride != extent.out_stride) {
       fail("in place, the input and output strides must be equal");
@@ -35,14 +37,16 @@ void check_overlap(const Shape& shape, const Extent& extent, const void* input, 
   // Each may lie in the other's padding, as different columns of one matrix do.
   const u64 pitch = in.stride * bytes;
   const u64 offset = (to % pitch + pitch - from % pitch) % pitch;
-  if (in.stride != out.stride || offset < in.tight_stride() * bytes || offset + out.tight_stride() * bytes > pitch) {
+  if (in.stride != out.stride || offset < in.tight_stride() * bytes ||
+      offset + out.tight_stride() * bytes > pitch) {
     fail("the output overlaps an input without starting where it does");
   }
 }
 
 }  // namespace
 
-LoadedPlan::LoadedPlan(const Engine& engine, Transform transform, Choice choice, std::vector<std::shared_ptr<Function>> functions)
+LoadedPlan::LoadedPlan(const Engine& engine, Transform transform, Choice choice,
+                       std::vector<std::shared_ptr<Function>> functions)
     : device_(engine.device()),
       transform_(std::move(transform)),
       choice_(std::move(choice)),
@@ -54,7 +58,8 @@ LoadedPlan::LoadedPlan(const Engine& engine, Transform transform, Choice choice,
 
 CheckedCall LoadedPlan::measure(const Call& call) const {
   if (call.limbs.size() > transform_.limbs.size()) {
-    fail("the call lists {} limbs, and the plan has {}", call.limbs.size(), transform_.limbs.size());
+    fail("the call lists {} limbs, and the plan has {}", call.limbs.size(),
+         transform_.limbs.size());
   }
   for (const unsigned limb : call.limbs) {
     if (limb >= transform_.limbs.size()) fail("the plan has no limb {}", limb);
@@ -63,9 +68,10 @@ CheckedCall LoadedPlan::measure(const Call& call) const {
     return given != 0 || planned.stride == planned.tight_stride() ? given : planned.stride;
   };
   const Extent extent = checked_extent(
-      transform_.shape, {call.batch != 0 ? call.batch : transform_.extent.batch,
-                         call.limbs.empty() ? transform_.extent.limbs : unsigned(call.limbs.size()),
-                         stride(call.in_stride, transform_.input()), stride(call.out_stride, transform_.output())});
+      transform_.shape,
+      {call.batch != 0 ? call.batch : transform_.extent.batch,
+       call.limbs.empty() ? transform_.extent.limbs : unsigned(call.limbs.size()),
+       stride(call.in_stride, transform_.input()), stride(call.out_stride, transform_.output())});
   const bool in_place = call.out.address != nullptr && call.out.address == call.in.address;
   const Route& route = in_place ? in_place_ : out_of_place_;
   return {call, extent, route, route.workspace_bytes(transform_.shape, extent)};
@@ -89,11 +95,15 @@ CheckedCall LoadedPlan::check(const Call& call) const {
 void LoadedPlan::launch(const CheckedCall& checked, Stream stream, void* workspace) const {
   const auto& [call, extent, route, workspace_bytes] = checked;
   const Shape& shape = transform_.shape;
-  if (route.copies_input) device_->copy(stream, Device::Direction::within, workspace, call.in.address, workspace_bytes);
+  if (route.copies_input)
+    device_->copy(stream, Device::Direction::within, workspace, call.in.address, workspace_bytes);
 
   // By BufferRole. No launch writes to the first two.
-  const std::array<void*, 4> bases{const_cast<void*>(call.in.address), const_cast<void*>(call.in2.address), call.out.address, workspace};
-  const std::array<u64, 4> strides{extent.in_stride, extent.in_stride, extent.out_stride, route.workspace_layout(shape, extent).stride};
+  const std::array<void*, 4> bases{const_cast<void*>(call.in.address),
+                                   const_cast<void*>(call.in2.address), call.out.address,
+                                   workspace};
+  const std::array<u64, 4> strides{extent.in_stride, extent.in_stride, extent.out_stride,
+                                   route.workspace_layout(shape, extent).stride};
   const auto stride = [&](BufferRole role) { return strides[std::size_t(role)]; };
   const auto address = [&](BufferRole role, u64 first) -> void* {
     const u64 offset = shape.layout == Layout::contiguous ? first * stride(role) : first;
@@ -110,7 +120,8 @@ void LoadedPlan::launch(const CheckedCall& checked, Stream stream, void* workspa
     arguments.in_stride = stride(from);
     arguments.in2_stride = stride(from2);
     arguments.out_stride = stride(to);
-    const u64 most = std::max<u64>(1, (u64{pass.schedule.elements} << log_max_threads) >> shape.log_out());
+    const u64 most =
+        std::max<u64>(1, (u64{pass.schedule.elements} << log_max_threads) >> shape.log_out());
     for (u64 first = 0; first < extent.batch; first += most) {
       const u64 batch = std::min(most, extent.batch - first);
       arguments.in = address(from, first);
@@ -118,7 +129,7 @@ void LoadedPlan::launch(const CheckedCall& checked, Stream stream, void* workspa
       arguments.out = address(to, first);
       arguments.batch = u32(batch);
       arguments.lines = u32(pass.lines(batch));
-      functions_[index]->launch(stream, {u32(pass.blocks(batch)), extent.limbs}, &arguments, pass.schedule.early);
+      functions_[index]->launch(stream, {u32(pass.blocks(batch)), extent.limbs}, &arguments);
     }
   }
 }

@@ -18,7 +18,8 @@ struct CheckedCall {
 class LoadedPlan {
  public:
   /// `functions` are those of `plan_kernels`.
-  LoadedPlan(const Engine& engine, Transform transform, Choice choice, std::vector<std::shared_ptr<Function>> functions);
+  LoadedPlan(const Engine& engine, Transform transform, Choice choice,
+             std::vector<std::shared_ptr<Function>> functions);
 
   const Transform& transform() const { return transform_; }
   const Choice& choice() const { return choice_; }

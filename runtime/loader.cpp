@@ -15,7 +15,8 @@ struct Stored {
   std::string origin;
 };
 
-std::vector<Stored> stored_winners(const std::string& shape, const Target& target, const Settings& settings) {
+std::vector<Stored> stored_winners(const std::string& shape, const Target& target,
+                                   const Settings& settings) {
   std::vector<Stored> winners;
   try {
     if (const auto file = settings.database_file(target.arch)) {
@@ -27,38 +28,49 @@ std::vector<Stored> stored_winners(const std::string& shape, const Target& targe
     settings.warn(error.what());
   }
   if (settings.shipped_plans) {
-    for (Record& record : shipped_winners(target.arch, shape)) winners.push_back({std::move(record), true, "the shipped plans"});
+    for (Record& record : shipped_winners(target.arch, shape))
+      winners.push_back({std::move(record), true, "the shipped plans"});
   }
   return winners;
 }
 
 }  // namespace
 
-std::vector<Choice> stored_choices(const Transform& transform, const Target& target, const std::string& model,
-                                   const Settings& settings) {
+std::vector<Choice> stored_choices(const Transform& transform, const Target& target,
+                                   const std::string& model, const Settings& settings) {
   const Shape& shape = transform.shape;
   const unsigned bucket = transform.batch_bucket();
-  const auto distance = [&](const Record& record) { return std::max(record.bucket, bucket) - std::min(record.bucket, bucket); };
+  const auto distance = [&](const Record& record) {
+    return std::max(record.bucket, bucket) - std::min(record.bucket, bucket);
+  };
   std::vector<Stored> winners = stored_winners(shape.key(), target, settings);
   std::erase_if(winners, [&](const Stored& winner) {
-    const unsigned log_bytes = std::min(winner.record.bucket, bucket) + shape.log_out() + floor_log2(shape.words.bytes);
-    return !winner.record.has_time() || (distance(winner.record) > max_bucket_distance && log_bytes < log_saturating_bytes);
+    const unsigned log_bytes =
+        std::min(winner.record.bucket, bucket) + shape.log_out() + floor_log2(shape.words.bytes);
+    return !winner.record.has_time() ||
+           (distance(winner.record) > max_bucket_distance && log_bytes < log_saturating_bytes);
   });
   sort_by(winners, [&](const Stored& winner) {
     const Record& record = winner.record;
-    return std::tuple{record.outcome != Outcome::measured, distance(record), winner.shipped, record.device != model};
+    return std::tuple{record.outcome != Outcome::measured, distance(record), winner.shipped,
+                      record.device != model};
   });
 
   std::vector<Choice> choices;
   for (const auto& [record, shipped, origin] : winners) {
     const bool measured = record.outcome == Outcome::measured;
-    const Source source = !measured ? Source::estimated : distance(record) == 0 ? Source::measured : Source::nearest;
+    const Source source = !measured               ? Source::estimated
+                          : distance(record) == 0 ? Source::measured
+                                                  : Source::nearest;
     try {
       const Schedule schedule = Schedule::parse(record.schedule);
       lower(shape, target, schedule);
-      choices.push_back({schedule, source,
-                         formatted("from {}: {} for {}", origin, measured ? "measured on " + record.device : "estimated without the card", record.problem),
-                         record.toolchain});
+      choices.push_back(
+          {schedule, source,
+           formatted("from {}: {} for {}", origin,
+                     measured ? "measured on " + record.device : "estimated without the card",
+                     record.problem),
+           record.toolchain});
     } catch (const InvalidInput& error) {
       settings.warn(formatted("a plan in {} is ignored: {}", origin, error.what()));
     }

@@ -7,7 +7,9 @@
 
 namespace nttforge {
 
-constexpr auto spellings(Source) { return std::array{"measured", "estimated", "nearest", "heuristic", "forced"}; }
+constexpr auto spellings(Source) {
+  return std::array{"measured", "estimated", "nearest", "heuristic", "forced"};
+}
 
 struct Choice {
   Schedule schedule;
@@ -18,7 +20,7 @@ struct Choice {
 };
 
 /// The legal ones, best founded first. `model` is DeviceInfo::model, or empty without a device.
-std::vector<Choice> stored_choices(const Transform& transform, const Target& target, const std::string& model,
-                                   const Settings& settings);
+std::vector<Choice> stored_choices(const Transform& transform, const Target& target,
+                                   const std::string& model, const Settings& settings);
 
 }  // namespace nttforge

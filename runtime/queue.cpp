@@ -4,7 +4,8 @@
 
 namespace nttforge {
 
-Queue::Queue(std::shared_ptr<Device> device, void* stream) : device_(std::move(device)), stream_(stream) {}
+Queue::Queue(std::shared_ptr<Device> device, void* stream)
+    : device_(std::move(device)), stream_(stream) {}
 
 void Queue::execute(const Plan& plan, const Call& call) {
   const DeviceInfo& theirs = plan.loaded_->device().info();
@@ -19,12 +20,17 @@ void Queue::execute(const Plan& plan, const Call& call) {
   plan.loaded_->launch(checked, stream_, workspace_);
 }
 
-void Queue::reserve(const Plan& plan, const Call& call) { grow_workspace(plan.workspace_bytes(call)); }
+void Queue::reserve(const Plan& plan, const Call& call) {
+  grow_workspace(plan.workspace_bytes(call));
+}
 
 void Queue::grow_workspace(u64 bytes) {
   if (bytes <= workspace_bytes_) return;
-  if (borrows_workspace_) fail("the call needs {} bytes of workspace, and the queue was given {}", bytes, workspace_bytes_);
-  if (device_->is_capturing(stream_)) fail("the call needs more workspace: reserve it before capturing a graph");
+  if (borrows_workspace_)
+    fail("the call needs {} bytes of workspace, and the queue was given {}", bytes,
+         workspace_bytes_);
+  if (device_->is_capturing(stream_))
+    fail("the call needs more workspace: reserve it before capturing a graph");
   if (workspace_ != nullptr && !workspace_captured_) {
     synchronize();
     owned_.pop_back();
@@ -37,7 +43,8 @@ void Queue::grow_workspace(u64 bytes) {
 }
 
 void Queue::use_workspace(void* memory, u64 bytes) {
-  if (reinterpret_cast<std::uintptr_t>(memory) % 16 != 0) fail("a workspace must be aligned to 16 bytes");
+  if (reinterpret_cast<std::uintptr_t>(memory) % 16 != 0)
+    fail("a workspace must be aligned to 16 bytes");
   workspace_ = memory;
   workspace_bytes_ = memory != nullptr ? bytes : 0;
   borrows_workspace_ = true;

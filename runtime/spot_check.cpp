@@ -22,7 +22,8 @@ SparseInput covering_input(const Transform& transform) {
   return input;
 }
 
-std::optional<std::string> spot_check(const Engine& engine, const LoadedPlan& plan, const SparseInput& input) {
+std::optional<std::string> spot_check(const Engine& engine, const LoadedPlan& plan,
+                                      const SparseInput& input) {
   const Transform& transform = plan.transform();
   const Shape& shape = transform.shape;
   const u64 bytes = shape.words.bytes;
@@ -31,7 +32,10 @@ std::optional<std::string> spot_check(const Engine& engine, const LoadedPlan& pl
   const Extent one = checked_extent(shape, {});
   const Buffer in(engine.device(), pow2(shape.log_n) * bytes);
   const Buffer out(engine.device(), outputs * bytes);
-  const Call call{in.data(), shape.op == Op::multiply ? in.data() : nullptr, out.data(), 1, one.in_stride, one.out_stride, limb};
+  const Call call{in.data(),     shape.op == Op::multiply ? in.data() : nullptr,
+                  out.data(),    1,
+                  one.in_stride, one.out_stride,
+                  limb};
   const CheckedCall checked = plan.check(call);
   const Buffer workspace(engine.device(), checked.workspace_bytes);
 
@@ -40,7 +44,8 @@ std::optional<std::string> spot_check(const Engine& engine, const LoadedPlan& pl
   device.fill(stream, in.data(), 0, in.size());
   device.fill(stream, out.data(), poison, out.size());
   for (const auto& [position, value] : input) {
-    device.copy(stream, Device::Direction::to_device, static_cast<std::byte*>(in.data()) + position * bytes, value.words.data(), bytes);
+    device.copy(stream, Device::Direction::to_device,
+                static_cast<std::byte*>(in.data()) + position * bytes, value.words.data(), bytes);
   }
   plan.launch(checked, stream, workspace.data());
 
@@ -48,12 +53,15 @@ std::optional<std::string> spot_check(const Engine& engine, const LoadedPlan& pl
   std::map<u64, Integer> actual;
   for (u64 i = 0; i < spot_check_outputs; ++i) {
     const u64 position = i * 0x9e3779b97f4a7c15 % outputs;
-    device.copy(stream, Device::Direction::to_host, actual[position].words.data(), static_cast<std::byte*>(out.data()) + position * bytes, bytes);
+    device.copy(stream, Device::Direction::to_host, actual[position].words.data(),
+                static_cast<std::byte*>(out.data()) + position * bytes, bytes);
   }
   device.synchronize(stream);
   for (const auto& [position, value] : actual) {
     const Integer expected = sparse_output(transform, input, limb[0], position);
-    if (value != expected) return formatted("output {} is {} and should be {}", position, value.to_string(), expected.to_string());
+    if (value != expected)
+      return formatted("output {} is {} and should be {}", position, value.to_string(),
+                       expected.to_string());
   }
   return std::nullopt;
 }

@@ -1,4 +1,5 @@
-// Checks a plan of any size in milliseconds: a sparse input has dense outputs that are cheap to predict.
+// Checks a plan of any size in milliseconds: a sparse input has dense outputs that are cheap to
+// predict.
 #pragma once
 
 #include "generator/reference/reference.hpp"
@@ -13,6 +14,7 @@ inline constexpr unsigned spot_check_outputs = 64;
 SparseInput covering_input(const Transform& transform);
 
 /// Runs one transform of the last limb in buffers of its own, and describes the first wrong output.
-std::optional<std::string> spot_check(const Engine& engine, const LoadedPlan& plan, const SparseInput& input);
+std::optional<std::string> spot_check(const Engine& engine, const LoadedPlan& plan,
+                                      const SparseInput& input);
 
 }  // namespace nttforge

@@ -10,7 +10,9 @@ struct Seeds {
   std::string bytes;
   std::vector<u64> starts;
 
-  void add(const Integer& value, unsigned size) { bytes.append(reinterpret_cast<const char*>(value.words.data()), size); }
+  void add(const Integer& value, unsigned size) {
+    bytes.append(reinterpret_cast<const char*>(value.words.data()), size);
+  }
 };
 
 Seeds seeds_of(const Transform& transform, const std::vector<Pass>& passes) {
@@ -34,7 +36,8 @@ Seeds seeds_of(const Transform& transform, const std::vector<Pass>& passes) {
 
 }  // namespace
 
-Tables::Tables(const Engine& engine, const Transform& transform, const std::vector<Pass>& passes, const Function& fill) {
+Tables::Tables(const Engine& engine, const Transform& transform, const std::vector<Pass>& passes,
+               const Function& fill) {
   for (const Pass& pass : passes) {
     offsets_.push_back(limb_bytes_);
     limb_bytes_ += pass.table_bytes;
@@ -46,19 +49,24 @@ Tables::Tables(const Engine& engine, const Transform& transform, const std::vect
   auto* const base = static_cast<std::byte*>(memory_.data());
   std::byte* const device_seeds = base + limbs * limb_bytes_;
   Stream stream = engine.setup_stream();
-  engine.device()->copy(stream, Device::Direction::to_device, device_seeds, seeds.bytes.data(), seeds.bytes.size());
+  engine.device()->copy(stream, Device::Direction::to_device, device_seeds, seeds.bytes.data(),
+                        seeds.bytes.size());
 
   const unsigned entry_bytes = transform.shape.words.twiddle_bytes();
   auto start = seeds.starts.begin();
   for (std::size_t pass = 0; pass < passes.size(); ++pass) {
     for (const Table& table : passes[pass].twists.tables) {
-      TableArguments arguments{base + offsets_[pass] + table.offset * entry_bytes, device_seeds,
-                               device_seeds + *start++, limb_bytes_ / entry_bytes,
-                               u32(table.bits.size()), table.first_power, {}};
+      TableArguments arguments{base + offsets_[pass] + table.offset * entry_bytes,
+                               device_seeds,
+                               device_seeds + *start++,
+                               limb_bytes_ / entry_bytes,
+                               u32(table.bits.size()),
+                               table.first_power,
+                               {}};
       std::ranges::transform(table.bits, arguments.powers.begin(), [](const Table::IndexBit& bit) {
         return bit.is_power ? 1U << bit.log_weight : 0;
       });
-      fill.launch(stream, {u32(ceil_div(table.entries(), utility_threads)), limbs}, &arguments, false);
+      fill.launch(stream, {u32(ceil_div(table.entries(), utility_threads)), limbs}, &arguments);
     }
   }
   engine.device()->synchronize(stream);

@@ -7,7 +7,8 @@ namespace nttforge {
 /// A plan's twiddles, in one allocation, computed on the device.
 class Tables {
  public:
-  Tables(const Engine& engine, const Transform& transform, const std::vector<Pass>& passes, const Function& fill);
+  Tables(const Engine& engine, const Transform& transform, const std::vector<Pass>& passes,
+         const Function& fill);
 
   const void* of(std::size_t pass, unsigned limb) const {
     return static_cast<const std::byte*>(memory_.data()) + limb * limb_bytes_ + offsets_[pass];

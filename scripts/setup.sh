@@ -6,7 +6,7 @@ deps="$(cd "$(dirname "$0")/.." && pwd)/.deps"
 
 packages=(g++ make cmake git libcli11-dev libfmt-dev libsqlitecpp-dev libsqlite3-dev
   nlohmann-json3-dev libxxhash-dev libgtest-dev libgmock-dev libntl-dev
-  python3-jinja2)
+  python3-jinja2 locales)
 [[ ${1:-} == --lint ]] && packages+=(clang-format clang-tidy)
 
 install_debian_packages() {

@@ -15,20 +15,43 @@ add_executable(
   arithmetic_test.cpp
   cli_test.cpp
   codegen_test.cpp
+  database_test.cpp
+  loader_test.cpp
   lowering_test.cpp
   ntl_test.cpp
   problem_test.cpp
   property_test.cpp
+  search_test.cpp
   support/draws.cpp
   support/fixtures.cpp
-  transform_test.cpp)
+  transform_test.cpp
+  tuner_test.cpp)
 nttforge_settings(nttforge_tests)
 # Tests spend their time in the libraries, and take a third as long to compile unoptimised.
 target_compile_options(nttforge_tests PRIVATE -O0 -Wno-dangling-else)
 target_compile_definitions(
   nttforge_tests PRIVATE NTTFORGE_SOURCE="${PROJECT_SOURCE_DIR}" NTTFORGE_PYTHON="${NTTFORGE_PYTHON}"
+                         NTTFORGE_TEST_COMPILER="${CMAKE_CXX_COMPILER}"
                          NTTFORGE_HAS_NTL=$<BOOL:${NTL_LIBRARY}>)
-target_link_libraries(nttforge_tests PRIVATE nttforge_tools GTest::gmock GTest::gtest_main
+target_link_libraries(nttforge_tests PRIVATE nttforge_tools SQLiteCpp GTest::gmock GTest::gtest_main
                                              $<$<BOOL:${NTL_LIBRARY}>:${NTL_LIBRARY}>)
 add_dependencies(nttforge_tests nttforge_cli)
 gtest_discover_tests(nttforge_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
+
+if(NTTFORGE_FUZZ)
+  foreach(parser schedule import)
+    add_executable(fuzz_${parser} fuzz/${parser}.cpp)
+    nttforge_settings(fuzz_${parser})
+    target_link_libraries(fuzz_${parser} PRIVATE nttforge_tools -fsanitize=fuzzer)
+  endforeach()
+endif()
+
+add_library(fake_hip SHARED support/fake_hip.cpp)
+set_target_properties(fake_hip PROPERTIES OUTPUT_NAME amdhip64 SOVERSION 6 LIBRARY_OUTPUT_DIRECTORY fake-rocm/lib)
+file(READ "${PROJECT_SOURCE_DIR}/runtime/devices/gpu_device.cpp" driver_source)
+string(REGEX MATCHALL "\"hip[A-Za-z0-9]+" entry_points "${driver_source}\"hipGetDevice\"hipSetDevice")
+list(TRANSFORM entry_points REPLACE "\"(.*)" "LINKER:--defsym=\\1=absent")
+list(FILTER entry_points EXCLUDE REGEX "DeviceCount|GetVersion")
+target_link_options(fake_hip PRIVATE ${entry_points})
+target_compile_definitions(nttforge_tests PRIVATE NTTFORGE_FAKE_ROCM="${CMAKE_CURRENT_BINARY_DIR}/fake-rocm")
+add_dependencies(nttforge_tests fake_hip)

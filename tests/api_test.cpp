@@ -8,7 +8,8 @@ namespace {
 
 class Api : public OnEachDevice {
  protected:
-  static constexpr std::string_view two_passes = "2,2 threads=32 elements=4 / 2,2 threads=32 elements=4";
+  static constexpr std::string_view two_passes =
+      "2,2 threads=32 elements=4 / 2,2 threads=32 elements=4";
 
   void SetUp() override {
     OnEachDevice::SetUp();
@@ -51,12 +52,14 @@ TEST_P(Api, ACallChangesBatchStridesAndLimbsWithNoNewCodeOrTables) {
   problem.moduli = {basis[3]};
   problem.in_stride = 300;
   problem.out_stride = 257;
-  EXPECT_TRUE(behaves_as(plan, {.batch = 7, .in_stride = 300, .out_stride = 257, .limbs = std::array{3U}}, problem));
+  EXPECT_TRUE(behaves_as(
+      plan, {.batch = 7, .in_stride = 300, .out_stride = 257, .limbs = std::array{3U}}, problem));
   EXPECT_EQ(std::pair(device_->loads, device_->allocations), before);
 }
 
 TEST_P(Api, AMatrixPlanTakesAnotherWidth) {
-  Problem problem{.field = babybear, .log_n = 6, .batch = 16, .op = Op::lde, .convention = Convention::plonky3};
+  Problem problem{
+      .field = babybear, .log_n = 6, .batch = 16, .op = Op::lde, .convention = Convention::plonky3};
   const Plan plan = context().plan(problem);
   problem.batch = 5;
   EXPECT_TRUE(behaves_as(plan, {.batch = 5}, problem));
@@ -66,7 +69,8 @@ TEST_P(Api, AnotherShiftOrBasisReusesTheCode) {
   const Plan coset = counted_->plan({.log_n = 8, .shift = 7});
   const Plan basis = counted_->plan({.moduli = ntt_primes(60, 2, 8), .log_n = 8});
   const unsigned loads = device_->loads;
-  for (const Problem& problem : {Problem{.log_n = 8, .shift = 49}, Problem{.moduli = ntt_primes(58, 2, 8), .log_n = 8}}) {
+  for (const Problem& problem :
+       {Problem{.log_n = 8, .shift = 49}, Problem{.moduli = ntt_primes(58, 2, 8), .log_n = 8}}) {
     EXPECT_TRUE(behaves_as(counted_->plan(problem), {}, problem));
   }
   EXPECT_EQ(device_->loads, loads);
@@ -102,7 +106,8 @@ TEST_P(Api, AQueueOutlivesTooLittleMemoryAndTakesTheCallersWorkspace) {
   device_->capacity = device_->allocated_bytes;
   EXPECT_THROW(queue.execute(plan, in_place), OutOfMemory);
   queue.use_workspace(workspace.data(), 64);
-  EXPECT_THAT(refusal_of([&] { queue.execute(plan, in_place); }), HasSubstr("needs 2048 bytes of workspace"));
+  EXPECT_THAT(refusal_of([&] { queue.execute(plan, in_place); }),
+              HasSubstr("needs 2048 bytes of workspace"));
   queue.use_workspace(workspace.data(), workspace.size());
   EXPECT_NO_THROW(queue.execute(plan, in_place));
   queue.synchronize();
@@ -111,10 +116,13 @@ TEST_P(Api, AQueueOutlivesTooLittleMemoryAndTakesTheCallersWorkspace) {
 TEST_P(Api, AGraphKeepsItsWorkspaceWhenTheQueueGrows) {
   if (on_host()) GTEST_SKIP() << "the CPU has no graphs";
   const Transform transform = transform_of("--log-n 8 --op multiply");
-  const Plan plan = counted_->plan(problem_of("--log-n 8 --op multiply"), "2,2 elements=4 / 2,2,2,2 elements=4 / 2,2 elements=4");
+  const Plan plan = counted_->plan(problem_of("--log-n 8 --op multiply"),
+                                   "2,2 elements=4 / 2,2,2,2 elements=4 / 2,2 elements=4");
   Workbench bench(engine(), transform, 1);
   Queue queue = counted_->queue(bench.stream());
-  const auto capture = [&] { return device_->record(bench.stream(), [&] { queue.execute(plan, bench.call()); }); };
+  const auto capture = [&] {
+    return device_->record(bench.stream(), [&] { queue.execute(plan, bench.call()); });
+  };
   EXPECT_THAT(refusal_of(capture), HasSubstr("reserve it before capturing"));
   queue.reserve(plan);
   const Action graph = capture();
@@ -127,7 +135,8 @@ TEST_P(Api, AGraphKeepsItsWorkspaceWhenTheQueueGrows) {
 TEST_P(Api, AProductMayOverwriteEitherOperand) {
   const Problem problem{.field = koalabear, .log_n = 8, .op = Op::multiply};
   const Transform transform = Transform::of(problem);
-  for (const std::string_view schedule : {"", "2,2 elements=4 / 2,2,2,2 elements=4 / 2,2 elements=4"}) {
+  for (const std::string_view schedule :
+       {"", "2,2 elements=4 / 2,2,2,2 elements=4 / 2,2 elements=4"}) {
     Workbench bench(engine(), transform, 1);
     Call call = bench.call();
     call.out = const_cast<void*>(call.in2.address);
@@ -143,27 +152,37 @@ TEST_P(Api, ACallThatCannotBeRightIsRefused) {
   const Buffer buffer = context().allocate(8 * plan.input_bytes());
   auto* const words = static_cast<std::uint64_t*>(buffer.data());
   Queue queue = context().queue();
-  const auto refusal = [&](const Call& call) { return refusal_of([&] { queue.execute(plan, call); }); };
+  const auto refusal = [&](const Call& call) {
+    return refusal_of([&] { queue.execute(plan, call); });
+  };
   EXPECT_THAT(refusal({.in = words}), HasSubstr("`out` is null"));
-  EXPECT_THAT(refusal({.in = static_cast<std::uint32_t*>(buffer.data()), .out = words}), HasSubstr("32-bit words"));
-  EXPECT_THAT(refusal({.in = words, .out = static_cast<std::byte*>(buffer.data()) + 4100}), HasSubstr("not aligned"));
+  EXPECT_THAT(refusal({.in = static_cast<std::uint32_t*>(buffer.data()), .out = words}),
+              HasSubstr("32-bit words"));
+  EXPECT_THAT(refusal({.in = words, .out = static_cast<std::byte*>(buffer.data()) + 4100}),
+              HasSubstr("not aligned"));
   EXPECT_THAT(refusal({.in = words, .out = words + 255}), HasSubstr("overlaps"));
-  EXPECT_THAT(refusal({.in = words, .out = words, .batch = 2, .out_stride = 300}), HasSubstr("strides must be equal"));
+  EXPECT_THAT(refusal({.in = words, .out = words, .batch = 2, .out_stride = 300}),
+              HasSubstr("strides must be equal"));
   EXPECT_THAT(refusal({.in = words, .in2 = words, .out = words}), HasSubstr("only multiply"));
-  EXPECT_THAT(refusal({.in = words, .out = words, .limbs = std::array{1U}}), HasSubstr("no limb 1"));
-  EXPECT_NO_THROW(queue.execute(plan, {.in = words, .out = words + 256, .batch = 2, .in_stride = 512, .out_stride = 512}));
+  EXPECT_THAT(refusal({.in = words, .out = words, .limbs = std::array{1U}}),
+              HasSubstr("no limb 1"));
+  EXPECT_NO_THROW(queue.execute(
+      plan, {.in = words, .out = words + 256, .batch = 2, .in_stride = 512, .out_stride = 512}));
   queue.synchronize();
 }
 
 TEST_P(Api, ThreadsAndContextsShareADeviceAndAPlan) {
-  const Problem problem{.log_n = 8, .batch = 5, .op = Op::lde, .shift = 7, .lde_from = LdeFrom::evaluations};
+  const Problem problem{
+      .log_n = 8, .batch = 5, .op = Op::lde, .shift = 7, .lde_from = LdeFrom::evaluations};
   const std::string schedule = formatted("{0} / {0}", two_passes);
   const Plan shared = context().plan(problem, schedule);
   std::vector<std::future<bool>> results;
   for (int thread = 0; thread < 10; ++thread) {
     results.push_back(std::async(std::launch::async, [&, thread] {
       // The last two make a plan in a context of their own, which it then outlives.
-      const Plan plan = thread < 8 ? shared : Context(test_options(engine().target().arch)).plan(problem, schedule);
+      const Plan plan = thread < 8
+                            ? shared
+                            : Context(test_options(engine().target().arch)).plan(problem, schedule);
       return behaves_as(plan, {}, problem) && behaves_as(plan, {}, problem);
     }));
   }

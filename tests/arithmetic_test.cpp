@@ -7,12 +7,14 @@ namespace {
 class FieldArithmetic : public OnEachDevice {
  protected:
   /// The first broken contract, once `original` in the field's source has become `planted`.
-  std::optional<std::string> broken_contract(const std::string& flags, ArithmeticForm form, unsigned wave,
-                                             const std::string& original = {}, const std::string& planted = {}) const {
-    const Transform transform = transdialect(flags + " --log-n 0");
+  std::optional<std::string> broken_contract(const std::string& flags, ArithmeticForm form,
+                                             unsigned wave, const std::string& original = {},
+                                             const std::string& planted = {}) const {
+    const Transform transform = transform_of(flags + " --log-n 0");
     const PrimeField field(transform.limbs[0].modulus);
     const std::vector<Contract> contracts = contracts_of(transform.shape.words, field);
-    Kernel kernel = contract_kernel(transform.shape.words, engine().target(), contracts, form, wave);
+    Kernel kernel =
+        contract_kernel(transform.shape.words, engine().target(), contracts, form, wave);
     kernel.source.replace(kernel.source.find(original), original.size(), planted);
     return find_broken_contract(engine(), kernel, field, contracts);
   }
@@ -21,7 +23,8 @@ class FieldArithmetic : public OnEachDevice {
     EXPECT_EQ(broken_contract(flags, ArithmeticForm::portable, 0), std::nullopt) << flags;
     if (on_host()) return;
     for (const unsigned wave : engine().target().wave_sizes) {
-      EXPECT_EQ(broken_contract(flags, ArithmeticForm::native, wave), std::nullopt) << flags << ", native, wave " << wave;
+      EXPECT_EQ(broken_contract(flags, ArithmeticForm::native, wave), std::nullopt)
+          << flags << ", native, wave " << wave;
     }
   }
 };
@@ -31,8 +34,10 @@ TEST_P(FieldArithmetic, NamedFieldsHoldOnEdgeValues) {
 }
 
 TEST_P(FieldArithmetic, EachWordClassHoldsOnEdgeValues) {
-  for (const unsigned bits : {12, 30, 31, 32}) expect_sound(formatted("--modulus-bits {} --word-bits 32", bits));
-  for (const unsigned bits : {12, 33, 60, 61, 62, 63, 64}) expect_sound(formatted("--modulus-bits {} --word-bits 64", bits));
+  for (const unsigned bits : {12, 30, 31, 32})
+    expect_sound(formatted("--modulus-bits {} --word-bits 32", bits));
+  for (const unsigned bits : {12, 33, 60, 61, 62, 63, 64})
+    expect_sound(formatted("--modulus-bits {} --word-bits 64", bits));
 }
 
 // Each of these is wrong so rarely, or so far from the last limb, that it tests the tests.
@@ -41,9 +46,11 @@ TEST_P(FieldArithmetic, APlantedMissingCarryIsCaught) {
     std::string dialect, flags, original, planted;
   };
   const std::vector<Fault> faults{
-      {"portable", "--field goldilocks", "a.high - b.high - (low < taken)", "a.high - b.high - (low < taken && b.middle != 0)"},
+      {"portable", "--field goldilocks", "a.high - b.high - (low < taken)",
+       "a.high - b.high - (low < taken && b.middle != 0)"},
       {"portable", "--field goldilocks", " + epsilon_if(folded.high)", ""},
-      {"portable", "--field bn254", "b.limb[i] + high_half(carry)", "b.limb[i] + (a.limb[i] == ~0u ? 0 : high_half(carry))"},
+      {"portable", "--field bn254", "b.limb[i] + high_half(carry)",
+       "b.limb[i] + (a.limb[i] == ~0u ? 0 : high_half(carry))"},
       {"hip", "--field goldilocks", "ADDC(%1, 0, 0) : \"+&v\"", "ADD(%1, 0, 0) : \"+&v\""},
       {"hip", "--modulus-bits 60", "SUBB(%1, %3, %5)", "SUB(%1, %3, %5)"},
       {"hip", "--field bn254", "ADDC(%1, 0, %1)", "ADD(%1, 0, %1)"},

@@ -24,22 +24,32 @@ class Cli : public WithProgram {
 };
 
 TEST_F(Cli, RunReadsTextAsPeopleSaveIt) {
-  for (const char* text : {"1\n2\n3\n4\n", "1,2, 3,4", "\xef\xbb\xbf" "1\r\n2\r\n\r\n3\r\n4\r\n", "0x1\t0X2;03 4\n\n"}) {
+  for (const char* text : {"1\n2\n3\n4\n", "1,2, 3,4",
+                           "\xef\xbb\xbf"
+                           "1\r\n2\r\n\r\n3\r\n4\r\n",
+                           "0x1\t0X2;03 4\n\n"}) {
     const Finished finished = nttforge(small, {"--in", "-", "--out", "-"}, text);
     EXPECT_EQ(finished.output, small_output) << text << finished.errors;
   }
 }
 
 TEST_F(Cli, RunReadsAndWritesBinaryWordsAndPadding) {
-  const auto bytes = [](std::vector<u32> words) { return std::string(reinterpret_cast<const char*>(words.data()), 4 * words.size()); };
+  const auto bytes = [](std::vector<u32> words) {
+    return std::string(reinterpret_cast<const char*>(words.data()), 4 * words.size());
+  };
   write_file(path("in"), bytes({1, 2, 3, 4, 99, 1, 0, 0, 0}));
-  ASSERT_EQ(nttforge(small, {"--format=bin", "--batch=2", "--in-stride=5", "--out-stride=6", "--in", path("in"), "--out", path("in")}).status, 0);
+  ASSERT_EQ(nttforge(small, {"--format=bin", "--batch=2", "--in-stride=5", "--out-stride=6", "--in",
+                             path("in"), "--out", path("in")})
+                .status,
+            0);
   EXPECT_EQ(read_file(path("in")), bytes({10, 6, 15, 7, 0, 0, 1, 1, 1, 1, 0, 0}));
 }
 
 TEST_F(Cli, RunMultipliesTwoFiles) {
   write_file(path("x"), "0 1 0 0");
-  const Finished finished = nttforge(small, {"--op=multiply", "--ring=negacyclic", "--in", "-", "--in", path("x"), "--out", "-"}, "1 2 3 4");
+  const Finished finished = nttforge(
+      small, {"--op=multiply", "--ring=negacyclic", "--in", "-", "--in", path("x"), "--out", "-"},
+      "1 2 3 4");
   EXPECT_EQ(finished.output, "13\n1\n2\n3\n") << finished.errors;
 }
 
@@ -53,7 +63,9 @@ TEST_F(Cli, BadDataLeavesTheOutputAsItWas) {
   expect_refusal(run("1\n2\n17\n4"), "line 3, value 3: 17 is out of range");
   expect_refusal(run("1 -2 3 4"), "value 2: '-2' is not an unsigned");
   expect_refusal(run("1 2.0 3 4"), "'2.0'");
-  expect_refusal(run("\xff\xfe" "1"), "UTF-16");
+  expect_refusal(run("\xff\xfe"
+                     "1"),
+                 "UTF-16");
   expect_refusal(run("12345", "bin"), "5 bytes");
   expect_refusal(run(std::string(16, '\1'), "bin"), "byte 0, value 1");
   expect_refusal(nttforge(small, {"--in", path("missing"), "--out", path("out")}), "No such file");
@@ -72,13 +84,16 @@ TEST_F(Cli, BadRequestsGetOneLine) {
   expect_refusal(nttforge("frobnicate"), "unknown argument 'frobnicate'");
   expect_refusal(nttforge("verify --arch host --log-n 30 --batch 4096"), "not enough memory", 1);
   expect_refusal(nttforge("tune --arch gfx90a --require-device --log-n 3"), "no gfx90a device", 1);
-  expect_refusal(nttforge(small, {"--in", "-", "--out", "/dev/full"}, "1 2 3 4"), "No space left", 1);
+  expect_refusal(nttforge(small, {"--in", "-", "--out", "/dev/full"}, "1 2 3 4"), "No space left",
+                 1);
 }
 
 TEST_F(Cli, ArchitecturesThatWouldCrashHiprtcAreRefused) {
-  if (nttforge("devices").output.find("libhiprtc.so.7 or") != std::string::npos) GTEST_SKIP() << "hiprtc is not installed";
+  if (nttforge("devices").output.find("libhiprtc.so.7 or") != std::string::npos)
+    GTEST_SKIP() << "hiprtc is not installed";
   for (const char* arch : {"gfx9999", "gfx1100:xnack+"}) {
-    expect_refusal(nttforge("emit --log-n 3 --what object --out", {path("code"), "--arch", arch}), "unknown architecture");
+    expect_refusal(nttforge("emit --log-n 3 --what object --out", {path("code"), "--arch", arch}),
+                   "unknown architecture");
   }
   EXPECT_FALSE(fs::exists(path("code")));
 }
@@ -90,20 +105,27 @@ TEST_F(Cli, ANewProcessRunsTheTunedPlanWithoutCompiling) {
   ASSERT_EQ(tuned.status, 0) << tuned.errors;
   const TuningDb database(path("db/host.db"), TuningDb::Access::read);
   ASSERT_EQ(database.winners().size(), 1);
-  EXPECT_THAT(tuned.output, HasSubstr(formatted("best of {} trials: {}", database.trials().size(), database.winners()[0].schedule)));
+  EXPECT_THAT(tuned.output, HasSubstr(formatted("best of {} trials: {}", database.trials().size(),
+                                                database.winners()[0].schedule)));
 
   const auto plan = nlohmann::json::parse(nttforge("explain --json" + problem).output);
   EXPECT_EQ(plan["source"], "measured");
   EXPECT_EQ(plan["schedule"], database.winners()[0].schedule);
-  for (const char* key : {"name", "threads", "registers", "lds_bytes", "scratch_bytes"}) EXPECT_TRUE(plan["kernels"][0].contains(key));
+  for (const char* key : {"name", "threads", "registers", "lds_bytes", "scratch_bytes"})
+    EXPECT_TRUE(plan["kernels"][0].contains(key));
   const Finished verified = nttforge("verify" + problem);
   EXPECT_EQ(verified.status, 0);
   EXPECT_THAT(verified.output, HasSubstr("measured plan, 0 kernels compiled"));
 }
 
 TEST_F(Cli, BenchReadsASpreadsheetsSuiteAndWritesBothFormats) {
-  write_file(path("suite.csv"), "\xef\xbb\xbf" "Notes;Name;Flags\r\n\r\nx;\"=a, \"\"b\"\"\";--modulus 17,97 --log-n 2\r\n;ranged;--modulus 17 --log-n 1..2\r\n");
-  const Finished finished = nttforge("bench --arch host --steady --suite", {path("suite.csv"), "--json-out", "-", "--csv-out", path("out.csv")});
+  write_file(path("suite.csv"),
+             "\xef\xbb\xbf"
+             "Notes;Name;Flags\r\n\r\nx;\"=a, \"\"b\"\"\";--modulus 17,97 --log-n "
+             "2\r\n;ranged;--modulus 17 --log-n 1..2\r\n");
+  const Finished finished =
+      nttforge("bench --arch host --steady --suite",
+               {path("suite.csv"), "--json-out", "-", "--csv-out", path("out.csv")});
   ASSERT_EQ(finished.status, 0) << finished.errors;
   const auto rows = nlohmann::json::parse(finished.output)["specializations"];
   ASSERT_EQ(rows.size(), 3);
@@ -117,10 +139,12 @@ TEST_F(Cli, BenchReadsASpreadsheetsSuiteAndWritesBothFormats) {
 }
 
 TEST_F(Cli, EmitWritesOneFileForEachKernel) {
-  const Finished finished = nttforge("emit --arch gfx1100 --log-n 8 --out", {path("code"), "--schedule", "4 / 4 lds=swizzled"});
+  const Finished finished = nttforge("emit --arch gfx1100 --log-n 8 --out",
+                                     {path("code"), "--schedule", "4 / 4 lds=swizzled"});
   const auto files = split(finished.output, "\n");
   ASSERT_EQ(files.size(), 3) << finished.errors;
-  EXPECT_THAT(read_file(files[1]), HasSubstr("// Schedule: 4 threads=256 elements=16 lds=swizzled"));
+  EXPECT_THAT(read_file(files[1]),
+              HasSubstr("// Schedule: 4 threads=256 elements=16 lds=swizzled"));
 }
 
 }  // namespace

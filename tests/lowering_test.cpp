@@ -40,31 +40,43 @@ TEST(ScheduleText, IsRefusedWithTheReason) {
       {"4,4 registers=9 / 3,3", "must be from 24"},
       {std::string(9000, '4'), "over 8192 bytes"}};
   for (const auto& entry : cases) {
-    const auto attempt = [&] { lower(shape, Target::named("gfx1100"), Schedule::parse(entry.first)); };
+    const auto attempt = [&] {
+      lower(shape, Target::named("gfx1100"), Schedule::parse(entry.first));
+    };
     EXPECT_THAT(refusal_of(attempt), HasSubstr(entry.second));
   }
 }
 
 TEST(Heuristic, CoversEverySizeWithSmallTables) {
-  const std::array families{"--order nr --shift 7", "--order nn --layout interleaved --batch 157", "--field babybear --op inverse --order rn --shift 3",
-                            "--field bls12-381 --order rr", "--modulus-bits 60 --op multiply", "--op lde --lde-from evaluations --order nr"};
+  const std::array families{"--order nr --shift 7",
+                            "--order nn --layout interleaved --batch 157",
+                            "--field babybear --op inverse --order rn --shift 3",
+                            "--field bls12-381 --order rr",
+                            "--modulus-bits 60 --op multiply",
+                            "--op lde --lde-from evaluations --order nr"};
   for (unsigned log_n = 0; log_n <= 30; ++log_n) {
     for (std::size_t i = 0; i < families.size(); ++i) {
       if (log_n > 27 && i == 2) continue;
       const Transform transform = transform_of(formatted("{} --log-n {}", families.at(i), log_n));
       u64 table_bytes = 0;
-      for (const Pass& pass : default_passes(transform, (log_n + i) % 2 == 0 ? "sm_90" : "gfx1100")) table_bytes += pass.table_bytes;
-      if (log_n >= 24) EXPECT_LT(table_bytes, pow2(transform.shape.log_out()) * transform.shape.words.bytes / 4) << transform.describe();
+      for (const Pass& pass : default_passes(transform, (log_n + i) % 2 == 0 ? "sm_90" : "gfx1100"))
+        table_bytes += pass.table_bytes;
+      if (log_n >= 24)
+        EXPECT_LT(table_bytes, pow2(transform.shape.log_out()) * transform.shape.words.bytes / 4)
+            << transform.describe();
     }
   }
 }
 
 TEST(Heuristic, TakesOneKernelForWhatFitsInABlock) {
-  for (const char* flags : {"--order nn", "--op multiply --modulus-bits 60 --limbs 2 --ring negacyclic",
-                            "--op lde --lde-from evaluations --field babybear", "--field bn254 --op inverse --shift 5"}) {
+  for (const char* flags :
+       {"--order nn", "--op multiply --modulus-bits 60 --limbs 2 --ring negacyclic",
+        "--op lde --lde-from evaluations --field babybear",
+        "--field bn254 --op inverse --shift 5"}) {
     for (const char* arch : {"sm_90", "gfx1100"}) {
       for (const char* size : {"--log-n 8", "--log-n 10 --batch 512"}) {
-        EXPECT_EQ(default_passes(transform_of(formatted("{} {}", flags, size)), arch).size(), 1) << flags << size << arch;
+        EXPECT_EQ(default_passes(transform_of(formatted("{} {}", flags, size)), arch).size(), 1)
+            << flags << size << arch;
       }
     }
   }
@@ -85,7 +97,8 @@ TEST(LdsLayouts, PaddingAndSwizzlingRemoveTheConflictsOfALinearOne) {
 TEST(Routes, NeedTheWorkspaceThatTheDocsState) {
   const auto workspace = [](const std::string& flags, bool in_place) {
     const Transform transform = transform_of(flags + " --log-n 20 --batch 3");
-    const u64 bytes = Route::of(transform.shape, default_passes(transform, "sm_90"), in_place).workspace_bytes(transform.shape, transform.extent);
+    const u64 bytes = Route::of(transform.shape, default_passes(transform, "sm_90"), in_place)
+                          .workspace_bytes(transform.shape, transform.extent);
     return double(bytes) / double(transform.input_bytes());
   };
   for (const bool in_place : {false, true}) {
@@ -104,7 +117,8 @@ TEST(Targets, AreFoundByTheirNames) {
   EXPECT_EQ(Target::named("gfx1030").wave_sizes, Target::named("gfx1100").wave_sizes);
   EXPECT_EQ(Target::named("gfx908").wave_sizes, std::vector{64U});
   EXPECT_FALSE(Target::named("sm_100").listed);
-  for (const char* name : {"", "gfx", "h100", "sm_90:xnack+", "gfx1100:fast", "../gfx1100", "gfx11 00"}) {
+  for (const char* name :
+       {"", "gfx", "h100", "sm_90:xnack+", "gfx1100:fast", "../gfx1100", "gfx11 00"}) {
     EXPECT_THAT(refusal_of([&] { Target::named(name); }), HasSubstr("unknown")) << name;
   }
 }

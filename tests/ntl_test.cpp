@@ -11,7 +11,8 @@ namespace nttforge {
 namespace {
 
 NTL::ZZ big(const Integer& value) {
-  return NTL::ZZFromBytes(reinterpret_cast<const unsigned char*>(value.words.data()), sizeof value.words);
+  return NTL::ZZFromBytes(reinterpret_cast<const unsigned char*>(value.words.data()),
+                          sizeof value.words);
 }
 
 NTL::ZZ_p residue(const Integer& value) { return NTL::conv<NTL::ZZ_p>(big(value)); }
@@ -40,7 +41,8 @@ TEST(Ntl, AgreesWithTheBigIntegersThatJudgeTheKernels) {
 
 TEST(Ntl, AgreesOnWhatIsPrime) {
   for (const u64 start : {u64{0}, pow2(32) - 500, ~u64{0} - 1000}) {
-    for (u64 i = 0; i < 1000; ++i) EXPECT_EQ(is_prime(start + i), NTL::ProbPrime(big(start + i)) != 0) << start + i;
+    for (u64 i = 0; i < 1000; ++i)
+      EXPECT_EQ(is_prime(start + i), NTL::ProbPrime(big(start + i)) != 0) << start + i;
   }
 }
 
@@ -57,7 +59,8 @@ class AgainstNtl : public OnEachDevice {
 
   static NTL::ZZ_pX polynomial(const std::vector<Integer>& coefficients) {
     NTL::ZZ_pX f;
-    for (long i = 0; const Integer& coefficient : coefficients) NTL::SetCoeff(f, i++, residue(coefficient));
+    for (long i = 0; const Integer& coefficient : coefficients)
+      NTL::SetCoeff(f, i++, residue(coefficient));
     return f;
   }
 
@@ -71,18 +74,22 @@ class AgainstNtl : public OnEachDevice {
     const std::vector<Integer> values = outputs(problem_of(flags + "--op lde --shift 5"), a);
     std::vector<Integer> even_values;
     for (long k = 0; k < std::ssize(values); ++k) {
-      ASSERT_EQ(big(values[k]), NTL::rep(NTL::eval(polynomial(a), 5 * NTL::power(residue(lde.limbs[0].root), k))));
+      ASSERT_EQ(big(values[k]),
+                NTL::rep(NTL::eval(polynomial(a), 5 * NTL::power(residue(lde.limbs[0].root), k))));
       if (k % 2 == 0) even_values.push_back(values[k]);
     }
-    EXPECT_EQ(polynomial(outputs(problem_of(flags + "--op inverse --shift 5"), even_values)), polynomial(a));
+    EXPECT_EQ(polynomial(outputs(problem_of(flags + "--op inverse --shift 5"), even_values)),
+              polynomial(a));
 
     const NTL::ZZ_pX ring = NTL::ZZ_pX(NTL::INIT_MONO, 1 << log_n) + 1;
-    EXPECT_EQ(polynomial(outputs(problem_of(flags + "--op multiply --ring negacyclic"), a, b)), polynomial(a) * polynomial(b) % ring);
+    EXPECT_EQ(polynomial(outputs(problem_of(flags + "--op multiply --ring negacyclic"), a, b)),
+              polynomial(a) * polynomial(b) % ring);
   }
 };
 
 TEST_P(AgainstNtl, EvaluatesInterpolatesAndMultiplies) {
-  for (const char* field : {"--field goldilocks", "--field koalabear", "--field bls12-381", "--modulus-bits 60", "--modulus-bits 64"}) {
+  for (const char* field : {"--field goldilocks", "--field koalabear", "--field bls12-381",
+                            "--modulus-bits 60", "--modulus-bits 64"}) {
     SCOPED_TRACE(field);
     check_field(field);
   }

@@ -37,7 +37,8 @@ TEST(Problem, NamesTheCauseOfARefusal) {
       {"--log-n 4 --log-blowup 2", "need --op lde"},
       {"--log-n 4 --order rev", "must be one of nn, nr, rn, rr"}};
   for (const auto& entry : cases) {
-    EXPECT_THAT(refusal_of([&] { transform_of(entry.first); }), HasSubstr(entry.second)) << entry.first;
+    EXPECT_THAT(refusal_of([&] { transform_of(entry.first); }), HasSubstr(entry.second))
+        << entry.first;
   }
 }
 
@@ -50,15 +51,19 @@ TEST(Problem, DefaultRootsAreTheLibraries) {
       {"--field babybear --log-n 27", "440564289"},
       {"--convention risc0 --log-n 27", "137"},
       {"--field koalabear --log-n 24", "1791270792"},
-      {"--field bn254 --log-n 28", "19103219067921713944291392827692070036145651957329286315305642004821462161904"},
-      {"--field bls12-381 --log-n 32", "10238227357739495823651030575849232062558860180284477541189508159991286009131"}};
-  for (const auto& [flags, root] : cases) EXPECT_EQ(transform_of(flags).limbs[0].root.to_string(), root) << flags;
+      {"--field bn254 --log-n 28",
+       "19103219067921713944291392827692070036145651957329286315305642004821462161904"},
+      {"--field bls12-381 --log-n 32",
+       "10238227357739495823651030575849232062558860180284477541189508159991286009131"}};
+  for (const auto& [flags, root] : cases)
+    EXPECT_EQ(transform_of(flags).limbs[0].root.to_string(), root) << flags;
 }
 
 TEST(Problem, RootsOfOtherPrimesFollowTheirRules) {
   const PrimeField field(7681);  // its smallest non-residue is 13, its smallest generator 17
   EXPECT_EQ(transform_of("--modulus 7681 --log-n 8").limbs[0].root, field.pow(13, 30));
-  EXPECT_EQ(transform_of("--modulus 7681 --log-n 8 --convention lattigo").limbs[0].shift, field.pow(17, 15));
+  EXPECT_EQ(transform_of("--modulus 7681 --log-n 8 --convention lattigo").limbs[0].shift,
+            field.pow(17, 15));
   u64 smallest = 2;
   while (!field.has_order(smallest, 9)) ++smallest;
   EXPECT_EQ(transform_of("--modulus 7681 --log-n 8 --ring negacyclic").limbs[0].shift, smallest);
@@ -67,25 +72,35 @@ TEST(Problem, RootsOfOtherPrimesFollowTheirRules) {
 
 TEST(Problem, AConventionIsItsFlagsSpelledOut) {
   const std::vector<std::pair<std::string, std::string>> cases{
-      {"plonky3 --field babybear --op lde", "--field babybear --op lde --layout interleaved --lde-from evaluations --order nr --shift 31 --form montgomery"},
+      {"plonky3 --field babybear --op lde",
+       "--field babybear --op lde --layout interleaved --lde-from evaluations --order nr --shift "
+       "31 --form montgomery"},
       {"plonky3 --op multiply", "--op multiply --layout interleaved"},
-      {"plonky3 --op lde --order nn --shift 1", "--op lde --layout interleaved --lde-from evaluations"},
+      {"plonky3 --op lde --order nn --shift 1",
+       "--op lde --layout interleaved --lde-from evaluations"},
       {"plonky2 --op lde", "--op lde --shift 14293326489335486720 --root 16777216"},
       {"winterfell --op lde", "--op lde --shift 7 --root 16777216 --form montgomery"},
-      {"arkworks --field bls12-377 --op lde", "--field bls12-377 --op lde --shift 22 --form montgomery"},
+      {"arkworks --field bls12-377 --op lde",
+       "--field bls12-377 --op lde --shift 22 --form montgomery"},
       {"gnark --field bn254", "--field bn254 --order nr --form montgomery"},
-      {"gnark --field koalabear --op inverse", "--field koalabear --op inverse --order rn --form montgomery"},
+      {"gnark --field koalabear --op inverse",
+       "--field koalabear --op inverse --order rn --form montgomery"},
       {"gnark --op lde", "--op lde --order nr --shift 7 --form montgomery"},
       {"risc0", "--field babybear --order rn --root 284861408 --form montgomery"},
-      {"risc0 --op inverse", "--field babybear --op inverse --order nr --root 284861408 --form montgomery"},
+      {"risc0 --op inverse",
+       "--field babybear --op inverse --order nr --root 284861408 --form montgomery"},
       {"seal --modulus 97", "--modulus 97 --word-bits 64 --ring negacyclic --order nr"},
-      {"openfhe --modulus 97 --op inverse", "--modulus 97 --word-bits 64 --ring negacyclic --op inverse --order rn"},
-      {"seal --modulus 97 --op multiply", "--modulus 97 --word-bits 64 --ring negacyclic --op multiply"}};
+      {"openfhe --modulus 97 --op inverse",
+       "--modulus 97 --word-bits 64 --ring negacyclic --op inverse --order rn"},
+      {"seal --modulus 97 --op multiply",
+       "--modulus 97 --word-bits 64 --ring negacyclic --op multiply"}};
   const auto meaning = [](const std::string& flags) {
     const Transform transform = transform_of(flags + " --log-n 2 --batch 3");
-    return std::tuple{transform.shape.key(), transform.form, transform.limbs[0].root, transform.limbs[0].shift};
+    return std::tuple{transform.shape.key(), transform.form, transform.limbs[0].root,
+                      transform.limbs[0].shift};
   };
-  for (const auto& [convention, flags] : cases) EXPECT_EQ(meaning("--convention " + convention), meaning(flags)) << convention;
+  for (const auto& [convention, flags] : cases)
+    EXPECT_EQ(meaning("--convention " + convention), meaning(flags)) << convention;
 }
 
 TEST(Problem, PrimesOfAWidthAreTheLargestListedSmallestFirst) {
@@ -103,7 +118,8 @@ TEST(Problem, BasesOfOneWidthShareTheirTuning) {
 TEST(Problem, NothingDependsOnTheWidthOfLong) {
   static_assert(std::is_same_v<decltype(Problem::batch), std::uint64_t>);
   static_assert(std::is_same_v<decltype(Problem::moduli)::value_type, std::uint64_t>);
-  const Transform transform = transform_of("--modulus 18446744073709551557 --log-n 2 --batch 5000000000 --in-stride 4097");
+  const Transform transform =
+      transform_of("--modulus 18446744073709551557 --log-n 2 --batch 5000000000 --in-stride 4097");
   EXPECT_EQ(transform.limbs[0].modulus, 18446744073709551557U);
   EXPECT_EQ(transform.input_bytes(), (4'999'999'999 * 4097 + 4) * 8);
   for (const auto& [file, text] : embedded_templates()) {

@@ -1,3 +1,4 @@
+#include "generator/reference/parallel.hpp"
 #include "tests/support/draws.hpp"
 #include "tests/support/fixtures.hpp"
 
@@ -5,7 +6,8 @@ namespace nttforge {
 namespace {
 
 unsigned setting(const char* variable, unsigned usual) {
-  return unsigned(parse_count(environment(variable).value_or(std::to_string(usual)), variable, 1'000'000));
+  return unsigned(
+      parse_count(environment(variable).value_or(std::to_string(usual)), variable, 1'000'000));
 }
 
 class RandomDraws : public OnEachDevice {
@@ -14,13 +16,15 @@ class RandomDraws : public OnEachDevice {
   void check_draws(unsigned passes) const {
     const unsigned first = setting("NTTFORGE_TEST_SEED", 0);
     const unsigned count = setting("NTTFORGE_TEST_DRAWS", 24);
-    for (unsigned seed = first; seed < first + count; ++seed) {
-      Draws draws(u64{seed} * 4 + passes);
-      const std::string flags = draws.problem(setting("NTTFORGE_TEST_LOG_N", on_host() ? 9 : 13) + passes - 1);
+    const unsigned log_n = setting("NTTFORGE_TEST_LOG_N", on_host() ? 9 : 13) + passes - 1;
+    parallel_for(count, 1, [&](u64 index, u64 /*end*/) {
+      Draws draws((first + index) * 4 + passes);
+      const std::string flags = draws.problem(log_n);
       const Transform transform = transform_of(flags);
       const Schedule schedule = draws.schedule(transform.shape, engine().target(), passes);
-      EXPECT_TRUE(is_right(transform, schedule.to_string())) << "seed " << seed << ": " << flags;
-    }
+      EXPECT_TRUE(is_right(transform, schedule.to_string()))
+          << "seed " << first + index << ": " << flags;
+    });
   }
 };
 

@@ -10,8 +10,10 @@ using Transforms = OnEachDevice;
 
 TEST_P(Transforms, UseTheRootOfTheirConvention) {
   const std::vector<Integer> ramp{0, 1, 2, 3, 4, 5, 6, 7};
-  EXPECT_EQ(outputs({.log_n = 3, .convention = Convention::plonky3}, ramp)[1], 18445622567621360637U);
-  EXPECT_EQ(outputs({.log_n = 3, .convention = Convention::plonky2}, ramp)[1], 18445613771394122749U);
+  EXPECT_EQ(outputs({.log_n = 3, .convention = Convention::plonky3}, ramp)[1],
+            18445622567621360637U);
+  EXPECT_EQ(outputs({.log_n = 3, .convention = Convention::plonky2}, ramp)[1],
+            18445613771394122749U);
 }
 
 TEST_P(Transforms, MatchPublishedVectors) {
@@ -29,22 +31,27 @@ TEST_P(Transforms, MatchPublishedVectors) {
     const NamedField* const named = find_named_field(Integer::parse(text("modulus")));
     const std::string flags = formatted(
         "{} --log-n {} --ring {} --root {} --op {} --order {}{}",
-        named != nullptr ? "--field " + name_of(named->id) : "--modulus " + text("modulus"), text("log_n"), text("ring"), text("root"),
-        text("direction"), text("input_order") == "natural" ? 'n' : 'r', text("order") == "natural" ? 'n' : 'r');
+        named != nullptr ? "--field " + name_of(named->id) : "--modulus " + text("modulus"),
+        text("log_n"), text("ring"), text("root"), text("direction"),
+        text("input_order") == "natural" ? 'n' : 'r', text("order") == "natural" ? 'n' : 'r');
     EXPECT_EQ(outputs(problem_of(flags), numbers("input")), numbers("output")) << text("name");
 
     // Where the vector used its library's own root, the convention alone must give it too.
     const std::string library = text("name").substr(0, text("name").find('_'));
     if (library != "seal" && library != "lattigo" && library != "hexl") continue;
-    const std::string usual = formatted("--convention {} --modulus {} --log-n {}", library == "hexl" ? "seal" : library, text("modulus"), text("log_n"));
+    const std::string usual =
+        formatted("--convention {} --modulus {} --log-n {}", library == "hexl" ? "seal" : library,
+                  text("modulus"), text("log_n"));
     EXPECT_EQ(outputs(problem_of(usual), numbers("input")), numbers("output")) << usual;
   }
 }
 
 TEST_P(Transforms, OfOneToEightPointsAreRight) {
   for (unsigned log_n = 0; log_n <= 3; ++log_n) {
-    for (const char* flags : {"--order nr", "--op inverse --shift 3 --field babybear --batch 5", "--op multiply --ring negacyclic --modulus-bits 61",
-                              "--op lde --lde-from evaluations --log-blowup 2 --shift 7 --layout interleaved --batch 3"}) {
+    for (const char* flags : {"--order nr", "--op inverse --shift 3 --field babybear --batch 5",
+                              "--op multiply --ring negacyclic --modulus-bits 61",
+                              "--op lde --lde-from evaluations --log-blowup 2 --shift 7 --layout "
+                              "interleaved --batch 3"}) {
       EXPECT_TRUE(is_right(transform_of(formatted("--log-n {} {}", log_n, flags))));
     }
   }
@@ -56,7 +63,13 @@ TEST_P(Transforms, TakePrimesAtBothEndsOfEveryWidth) {
     while (!is_prime(lowest)) lowest += 64;
     for (const u64 prime : {lowest, ntt_primes(bits, 1, 5)[0]}) {
       for (const Op op : {Op::forward, Op::multiply}) {
-        EXPECT_TRUE(is_right(Transform::of({.moduli = {prime}, .log_n = 5, .batch = 9, .op = op, .ring = Ring::negacyclic, .input_bound = 4}))) << prime;
+        EXPECT_TRUE(is_right(Transform::of({.moduli = {prime},
+                                            .log_n = 5,
+                                            .batch = 9,
+                                            .op = op,
+                                            .ring = Ring::negacyclic,
+                                            .input_bound = 4})))
+            << prime;
       }
     }
   }
@@ -65,17 +78,24 @@ TEST_P(Transforms, TakePrimesAtBothEndsOfEveryWidth) {
 TEST_P(Transforms, TakeTheLargestBasisOfMixedWidths) {
   std::vector<u64> basis;
   for (const unsigned bits : {20, 36, 50, 61}) append(basis, ntt_primes(bits, max_limbs / 4, 6));
-  EXPECT_TRUE(is_right(Transform::of({.moduli = basis, .log_n = 6, .batch = 2, .input_bound = 4, .convention = Convention::seal})));
+  EXPECT_TRUE(is_right(Transform::of({.moduli = basis,
+                                      .log_n = 6,
+                                      .batch = 2,
+                                      .input_bound = 4,
+                                      .convention = Convention::seal})));
 }
 
 TEST_P(Transforms, TakeRowMajorMatricesOfOddWidth) {
   for (const char* width : {"--batch 3", "--batch 157 --in-stride 160 --out-stride 161"}) {
-    EXPECT_TRUE(is_right(transform_of(formatted("--log-n 7 --op lde --shift 7 --layout interleaved {}", width)), "4 threads=64 / 3 elements=8"));
+    EXPECT_TRUE(is_right(
+        transform_of(formatted("--log-n 7 --op lde --shift 7 --layout interleaved {}", width)),
+        "4 threads=64 / 3 elements=8"));
   }
 }
 
 TEST_P(Transforms, TakeTwoTablesForThetaWhenItHasManyBits) {
-  EXPECT_TRUE(is_right(transform_of("--log-n 15 --op lde --log-blowup 2 --shift 7"), "4,3 threads=64 / 3,3r,2r threads=32 elements=8"));
+  EXPECT_TRUE(is_right(transform_of("--log-n 15 --op lde --log-blowup 2 --shift 7"),
+                       "4,3 threads=64 / 3,3r,2r threads=32 elements=8"));
 }
 
 // The orders, directions and shifts, at sizes where one pass turns into two and three.
@@ -90,7 +110,8 @@ TEST_P(MediumTransforms, AreRightInEveryOrderWithAndWithoutACoset) {
         // The CPU gives each combination one size, and each size several combinations.
         for (const unsigned log_n : sizes) {
           if (on_host() && log_n != sizes.at(turn % sizes.size())) continue;
-          EXPECT_TRUE(is_right(Transform::of({.log_n = log_n, .op = op, .order = order, .shift = shift})));
+          EXPECT_TRUE(
+              is_right(Transform::of({.log_n = log_n, .op = op, .order = order, .shift = shift})));
         }
         ++turn;
       }
@@ -104,14 +125,16 @@ class HugeBatches : public OnEachDevice {
   void check_last_transform(const std::string& flags, u64 batch) const {
     const Transform one = transform_of(flags);
     const u64 bytes = one.input_bytes();
-    if (on_host() || engine().device()->free_bytes() < batch * bytes + pow2(30)) GTEST_SKIP() << "it needs a GPU with more memory";
+    if (on_host() || engine().device()->free_bytes() < batch * bytes + pow2(30))
+      GTEST_SKIP() << "it needs a GPU with more memory";
     const Buffer data = context().allocate(batch * bytes);
     void* const last = static_cast<std::byte*>(data.data()) + (batch - 1) * bytes;
     const Operands operands = Operands::random(one, 5);
     Queue queue = context().queue();
     engine().device()->fill(nullptr, data.data(), 0, data.size());
     queue.upload(last, operands.in.data(), bytes);
-    queue.execute(context().plan(problem_of(formatted("{} --batch {}", flags, batch))), {.in = data.data(), .out = data.data()});
+    queue.execute(context().plan(problem_of(formatted("{} --batch {}", flags, batch))),
+                  {.in = data.data(), .out = data.data()});
     const Words result(operands.in.size(), one.shape.words.bytes);
     queue.download(result.data(), last, bytes);
     EXPECT_TRUE(result == reference_output(one, operands));
@@ -119,13 +142,18 @@ class HugeBatches : public OnEachDevice {
   }
 };
 
-TEST_P(HugeBatches, ReachPastTwoToThe32Elements) { check_last_transform("--field babybear --log-n 20 --order nr", 4097); }
+TEST_P(HugeBatches, ReachPastTwoToThe32Elements) {
+  check_last_transform("--field babybear --log-n 20 --order nr", 4097);
+}
 
-TEST_P(HugeBatches, ReachPastTwoToThe32Threads) { check_last_transform("--field babybear --log-n 1", pow2(32) + 3); }
+TEST_P(HugeBatches, ReachPastTwoToThe32Threads) {
+  check_last_transform("--field babybear --log-n 1", pow2(32) + 3);
+}
 
 TEST_P(HugeBatches, ReachPastTheLimitOfAGridsRows) {
   if (on_host()) GTEST_SKIP() << "the CPU has no such limit";
-  EXPECT_TRUE(is_right(transform_of("--modulus 8380417 --ring negacyclic --log-n 8 --batch 65539 --order nr")));
+  EXPECT_TRUE(is_right(
+      transform_of("--modulus 8380417 --ring negacyclic --log-n 8 --batch 65539 --order nr")));
 }
 
 RUN_ON_EACH_DEVICE(Transforms);

@@ -36,3 +36,7 @@ add_executable(nttforge_cli cli/main.cpp)
 nttforge_settings(nttforge_cli)
 set_target_properties(nttforge_cli PROPERTIES OUTPUT_NAME nttforge)
 target_link_libraries(nttforge_cli PRIVATE nttforge_tools CLI11::CLI11)
+
+add_executable(nttforge_overhead overhead.cpp)
+nttforge_settings(nttforge_overhead)
+target_link_libraries(nttforge_overhead PRIVATE nttforge_tools)

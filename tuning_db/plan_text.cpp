@@ -64,12 +64,14 @@ std::vector<Entry> parse_plan_text(std::string_view text) {
   for (const std::string_view line : split(text, "\r\n")) {
     const auto number = [&] { return std::count(text.data(), line.data(), '\n') + 1; };
     try {
-      if (line.find_first_not_of(" \t") != std::string_view::npos) entries.push_back(parse_entry(line));
+      if (line.find_first_not_of(" \t") != std::string_view::npos)
+        entries.push_back(parse_entry(line));
     } catch (const InvalidInput& error) {
       fail("line {}: {}", number(), error.what());
     } catch (const nlohmann::json::exception& error) {
       const std::string_view message = error.what();
-      fail("line {} is not an exported record: {}", number(), quote(message.substr(message.find(']') + 2)));
+      fail("line {} is not an exported record: {}", number(),
+           quote(message.substr(message.find(']') + 2)));
     }
   }
   return entries;

@@ -38,16 +38,19 @@ void expect_ok(SQLite::Database& db, const char* check) {
 
 /// 0 for a new, empty file.
 int checked_version(SQLite::Database& db) {
-  SQLite::Statement header(db,
-                           "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
-                           "FROM pragma_application_id, pragma_user_version");
+  SQLite::Statement header(
+      db,
+      "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
+      "FROM pragma_application_id, pragma_user_version");
   header.executeStep();
   const int id = header.getColumn(0).getInt();
   const int version = header.getColumn(1).getInt();
   const bool empty = id == 0 && version == 0 && header.getColumn(2).getInt() == 0;
-  if (!empty && (id != application_id || version < 1)) fail<Error>("it is another program's database");
+  if (!empty && (id != application_id || version < 1))
+    fail<Error>("it is another program's database");
   if (version > TuningDb::format_version) {
-    fail<Error>("it has format {}, and this nttforge reads up to {}", version, TuningDb::format_version);
+    fail<Error>("it has format {}, and this nttforge reads up to {}", version,
+                TuningDb::format_version);
   }
   return version;
 }
@@ -65,7 +68,8 @@ auto TuningDb::guarded(const Action& action) const {
   }
 }
 
-std::filesystem::path TuningDb::file_in(const std::filesystem::path& folder, std::string_view arch) {
+std::filesystem::path TuningDb::file_in(const std::filesystem::path& folder,
+                                        std::string_view arch) {
   return folder / formatted("{}.db", arch);
 }
 
@@ -81,25 +85,30 @@ void TuningDb::prepare(Access access) {
   if (access == Access::read) {
     // Not OPEN_READONLY, which cannot roll back what a killed writer left. SQLite itself falls
     // back to reading if the file is write-protected.
-    db_ = std::make_unique<SQLite::Database>(path.string(), SQLite::OPEN_READWRITE, reader_patience_ms);
+    db_ = std::make_unique<SQLite::Database>(path.string(), SQLite::OPEN_READWRITE,
+                                             reader_patience_ms);
     db_->exec("PRAGMA query_only = ON");
     has_tables_ = checked_version(*db_) > 0;
     return;
   }
   std::filesystem::create_directories(path.parent_path());
-  db_ = std::make_unique<SQLite::Database>(path.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, writer_patience_ms);
+  db_ = std::make_unique<SQLite::Database>(
+      path.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, writer_patience_ms);
   db_->exec("BEGIN IMMEDIATE");
   const int version = checked_version(*db_);
   expect_ok(*db_, "PRAGMA quick_check(1)");
   for (int step = version; step < format_version; ++step) db_->exec(migrations.at(step));
   // Always written, so that a file that cannot be saved is found before any tuning.
-  db_->exec(formatted("PRAGMA application_id = {}; PRAGMA user_version = {}; COMMIT", application_id, format_version));
+  db_->exec(formatted("PRAGMA application_id = {}; PRAGMA user_version = {}; COMMIT",
+                      application_id, format_version));
 }
 
 void TuningDb::insert(std::string_view table, const Record& record) {
   guarded([&] {
     SQLite::Statement statement(
-        *db_, formatted("INSERT OR REPLACE INTO {} ({}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", table, columns));
+        *db_,
+        formatted("INSERT OR REPLACE INTO {} ({}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                  table, columns));
     int column = 0;
     const auto bind = [&](const auto&... values) { (statement.bind(++column, values), ...); };
     bind(record.shape, record.bucket, record.device, name_of(record.outcome), record.schedule,
@@ -112,7 +121,8 @@ void TuningDb::insert(std::string_view table, const Record& record) {
 std::vector<Record> TuningDb::select(std::string_view table, std::string_view shape) const {
   if (!has_tables_) return {};
   return guarded([&] {
-    SQLite::Statement rows(*db_, formatted("SELECT {} FROM {} WHERE shape {} ? ORDER BY rowid", columns, table, shape.empty() ? ">=" : "="));
+    SQLite::Statement rows(*db_, formatted("SELECT {} FROM {} WHERE shape {} ? ORDER BY rowid",
+                                           columns, table, shape.empty() ? ">=" : "="));
     rows.bind(1, std::string(shape));
     std::vector<Record> records;
     while (rows.executeStep()) {
@@ -147,7 +157,8 @@ bool TuningDb::offer_winner(const Record& winner, const Rule& displaces) {
   bool stored = false;
   atomically([&] {
     stored = std::ranges::all_of(winners(winner.shape), [&](const Record& holder) {
-      const bool rivals = holder.bucket == winner.bucket && holder.device == winner.device && holder.outcome == winner.outcome;
+      const bool rivals = holder.bucket == winner.bucket && holder.device == winner.device &&
+                          holder.outcome == winner.outcome;
       return !rivals || displaces(winner, holder);
     });
     if (stored) insert("winners", winner);
@@ -180,10 +191,12 @@ void TuningDb::add_code(const PackedCode& code) {
 std::optional<PackedCode> TuningDb::code(const std::string& source_digest) const {
   if (!has_tables_) return std::nullopt;
   return guarded([&]() -> std::optional<PackedCode> {
-    SQLite::Statement row(*db_, "SELECT bytes, code_digest, ran_on FROM code WHERE source_digest = ?");
+    SQLite::Statement row(*db_,
+                          "SELECT bytes, code_digest, ran_on FROM code WHERE source_digest = ?");
     row.bind(1, source_digest);
     if (!row.executeStep()) return std::nullopt;
-    return PackedCode{source_digest, row.getColumn(0).getString(), row.getColumn(1).getString(), row.getColumn(2).getString()};
+    return PackedCode{source_digest, row.getColumn(0).getString(), row.getColumn(1).getString(),
+                      row.getColumn(2).getString()};
   });
 }
 
@@ -202,7 +215,11 @@ void TuningDb::check_integrity() const {
   guarded([&] { expect_ok(*db_, "PRAGMA integrity_check(1)"); });
 }
 
-std::vector<Record> TuningDb::trials(std::string_view shape) const { return select("trials", shape); }
-std::vector<Record> TuningDb::winners(std::string_view shape) const { return select("winners", shape); }
+std::vector<Record> TuningDb::trials(std::string_view shape) const {
+  return select("trials", shape);
+}
+std::vector<Record> TuningDb::winners(std::string_view shape) const {
+  return select("winners", shape);
+}
 
 }  // namespace nttforge

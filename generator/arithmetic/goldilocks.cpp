@@ -11,7 +11,7 @@ namespace {
 // Magnitudes, as powers of two.
 constexpr unsigned word_bits = 64;
 constexpr unsigned product_bits = 65;
-constexpr unsigned operand_bits = 92; // what a butterfly may add to the biased value
+constexpr unsigned operand_bits = 92;  // what a butterfly may add to the biased value
 constexpr unsigned signed_bits = 95;
 
 // The bias is just under 2^95, and must outweigh one operand from each of six levels.
@@ -98,11 +98,13 @@ class GoldilocksArithmetic final : public Arithmetic {
     if (const unsigned shift = exponent % 96; shift != 0) {
       const double shifted = std::ldexp(magnitude, int(shift));
       const bool fits = shifted <= std::exp2(operand_bits);
-      write(formatted("y[{0}] = f.{1}<{2}>(y[{0}]);", b, fits ? "shift_left" : "times_two_to", shift));
+      write(formatted("y[{0}] = f.{1}<{2}>(y[{0}]);", b, fits ? "shift_left" : "times_two_to",
+                      shift));
       magnitude = fits ? shifted : std::exp2(product_bits) + std::ldexp(shifted, -96);
     }
     if (magnitude > std::exp2(operand_bits)) throw std::logic_error("a Goldilocks sum overflows");
-    write(formatted("f.{}(y[{}], y[{}]);", exponent < 96 ? "butterfly" : "butterfly_negated", a, b));
+    write(
+        formatted("f.{}(y[{}], y[{}]);", exponent < 96 ? "butterfly" : "butterfly_negated", a, b));
     magnitude = values_[a].magnitude += magnitude;
   }
 

@@ -50,7 +50,8 @@ class LazyArithmetic final : public Arithmetic {
     return std::ranges::max(bounds_);
   }
 
-  // Twisting last leaves few values large, and it is cheaper to reduce those than to doubt them all.
+  // Twisting last leaves few values large, and it is cheaper to reduce those than to doubt them
+  // all.
   unsigned rest_bound(bool twists_last) const override {
     return twists_last ? twist_bound(words_) : words_.headroom;
   }

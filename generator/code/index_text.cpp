@@ -4,7 +4,8 @@ namespace nttforge {
 
 void IndexText::add(Slot slot, u64 weight) {
   if (weight == 0) return;
-  if (const auto bit = index_of(placement_.threads, slot)) terms_.push_back({"thread", *bit, weight});
+  if (const auto bit = index_of(placement_.threads, slot))
+    terms_.push_back({"thread", *bit, weight});
   if (const auto bit = index_of(tile_.block_slots, slot)) terms_.push_back({"block", *bit, weight});
   if (const auto bit = index_of(tile_.folded_slots, slot)) terms_.push_back({"rows", *bit, weight});
 }
@@ -17,7 +18,8 @@ std::string IndexText::text(std::string_view joiner) const {
     const auto& [variable, bit, weight] = terms[first];
     for (width = 1; first + width < terms.size(); ++width) {
       const Term& next = terms[first + width];
-      if (next.variable != variable || next.bit != bit + width || next.weight != weight << width) break;
+      if (next.variable != variable || next.bit != bit + width || next.weight != weight << width)
+        break;
     }
     fields.push_back(formatted("bits({}, {}, {})", variable, bit, width));
     if (weight != 1) fields.back() += formatted(" * {}u", weight);

@@ -65,6 +65,7 @@ Kernel render_kernel(const std::string& file, const std::string& name, json cont
                   {"backend", name_of(target.backend)},
                   {"assembly", assembly_for(target, settings.form)},
                   {"dependent_launch", target.dependent_launch},
+                  {"early", settings.early},
                   {"field", field_context(words)},
                   {"threads", threads},
                   {"wave", wave},
@@ -72,18 +73,27 @@ Kernel render_kernel(const std::string& file, const std::string& name, json cont
                   {"resident_waves", ceil_div(u64{resident_blocks} * block_threads, u64{4} * wave)},
                   {"lds_bytes", lds_bytes}});
   if (target.backend == Backend::hip) context["amd"] = amd_context(target, wave);
-  return {name,      render_template(file, context), context.dump(), threads, lds_bytes, wave,
+  return {name,
+          render_template(file, context),
+          context.dump(),
+          threads,
+          lds_bytes,
+          wave,
           settings.cu_mode};
 }
 
 Kernel table_kernel(const WordClass& words, const Target& target) {
-  const PassSchedule settings{.stages = {}, .threads = utility_threads, .form = ArithmeticForm::portable};
-  return render_kernel("tables.j2", "fill_table", {{"max_bits", max_log_size}}, words, target, settings, 0);
+  const PassSchedule settings{
+      .stages = {}, .threads = utility_threads, .form = ArithmeticForm::portable};
+  return render_kernel("tables.j2", "fill_table", {{"max_bits", max_log_size}}, words, target,
+                       settings, 0);
 }
 
-std::vector<Kernel> plan_kernels(const Shape& shape, const Target& target, const Schedule& schedule) {
+std::vector<Kernel> plan_kernels(const Shape& shape, const Target& target,
+                                 const Schedule& schedule) {
   std::vector<Kernel> kernels;
-  for (const Pass& pass : lower(shape, target, schedule)) kernels.push_back(pass_kernel(shape, target, pass));
+  for (const Pass& pass : lower(shape, target, schedule))
+    kernels.push_back(pass_kernel(shape, target, pass));
   kernels.push_back(table_kernel(shape.words, target));
   return kernels;
 }
@@ -99,11 +109,13 @@ Kernel contract_kernel(const WordClass& words, const Target& target,
                      {"r", contract.r.type}});
   }
   const PassSchedule settings{.stages = {}, .threads = utility_threads, .wave = wave, .form = form};
-  return render_kernel("contracts.j2", "run_contract", {{"contracts", cases}}, words, target, settings, 0);
+  return render_kernel("contracts.j2", "run_contract", {{"contracts", cases}}, words, target,
+                       settings, 0);
 }
 
 Kernel compare_kernel(const Target& target) {
-  return render_kernel("compare.j2", "compare", json::object(), {}, target, {.stages = {}, .threads = utility_threads}, 0);
+  return render_kernel("compare.j2", "compare", json::object(), {}, target,
+                       {.stages = {}, .threads = utility_threads}, 0);
 }
 
 }  // namespace nttforge

@@ -17,6 +17,7 @@ struct Kernel {
   unsigned lds_bytes = 0;
   unsigned wave = 0;
   bool cu_mode = false;
+  bool awaits_input = false;  ///< It waits for its predecessor itself, so it may be started sooner.
 };
 
 /// Kernels may declare fewer limbs than this, and then receive only those.
@@ -56,7 +57,8 @@ struct TableArguments {
 Kernel table_kernel(const WordClass& words, const Target& target);
 
 /// The kernel of each pass, then the one that fills their tables.
-std::vector<Kernel> plan_kernels(const Shape& shape, const Target& target, const Schedule& schedule);
+std::vector<Kernel> plan_kernels(const Shape& shape, const Target& target,
+                                 const Schedule& schedule);
 
 /// One thread for each pair of operands. Values lie in the low bytes of 32-byte cells.
 struct ContractArguments {

@@ -27,8 +27,8 @@ std::string title_of(const Phase& phase) {
   if (!phase.stage) return "No arithmetic: this arrangement gives long runs in memory.";
   constexpr std::array sources{"tables", "a recurrence", "two tables in turn"};
   return formatted("Radix-{} {} stage on slots {}, with twiddles from {}.", pow2(phase.stage->bits),
-                     phase.stage->sweep.inverse ? "inverse" : "forward",
-                     slot_list(phase.stage->slots()), sources.at(std::size_t(phase.twiddles)));
+                   phase.stage->sweep.inverse ? "inverse" : "forward",
+                   slot_list(phase.stage->slots()), sources.at(std::size_t(phase.twiddles)));
 }
 
 std::string kernel_name(const Shape& shape, const Pass& pass) {
@@ -36,8 +36,8 @@ std::string kernel_name(const Shape& shape, const Pass& pass) {
   for (const Stage& stage : pass.schedule.stages) radices.push_back(pow2(stage.bits));
   const StageSpan& first = pass.tile.first_stage();
   std::string name = formatted("{}_{}_n{}_from{}_r{}_t{}", shape.words.name(), name_of(shape.op),
-                                 shape.log_n, first.position + (first.sweep.second ? shape.log_n : 0),
-                                 fmt::join(radices, "x"), pass.schedule.threads);
+                               shape.log_n, first.position + (first.sweep.second ? shape.log_n : 0),
+                               fmt::join(radices, "x"), pass.schedule.threads);
   std::ranges::replace(name, '-', '_');
   return name;
 }
@@ -62,11 +62,9 @@ class PassWriter {
     }
     end_phase(pass_.is_last ? 1 : rest_bound(tile_.last_stage(), true));
 
-    PassSchedule coded = pass_.schedule;
-    coded.early = false;  // a way to launch, which needs no other code
     const Placement& last = tile_.phases.back().placement;
     return {{"problem", shape_.key()},
-            {"schedule", coded.to_string()},
+            {"schedule", pass_.schedule.to_string()},
             {"elements", pass_.schedule.elements},
             {"max_limbs", shape_.rns ? max_limbs : 1},
             {"limb", shape_.rns ? "BLOCK_Y" : "0"},
@@ -124,10 +122,12 @@ class PassWriter {
     json registers = json::array();
     for (unsigned reg = 0; reg < pass_.schedule.elements; ++reg) {
       const u32 index = pass_.lds.index(placement.registers, reg);
-      const std::string flipped = (index & xor_mask) == 0 ? base : formatted("({} ^ {})", base, index & xor_mask);
+      const std::string flipped =
+          (index & xor_mask) == 0 ? base : formatted("({} ^ {})", base, index & xor_mask);
       registers.push_back({{"reg", reg}, {"at", formatted("{} + {}", flipped, index & ~xor_mask)}});
     }
-    return {{"index", flips.empty() ? sum.text() : formatted("({}) ^ {}", sum.text(), flips.text(" ^ "))},
+    return {{"index",
+             flips.empty() ? sum.text() : formatted("({}) ^ {}", sum.text(), flips.text(" ^ "))},
             {"registers", registers}};
   }
 
@@ -151,7 +151,8 @@ class PassWriter {
   json arrival(const std::string& buffer, std::size_t index) {
     const Placement& placement = tile_.phases[index].placement;
     if (index == 0) {
-      arithmetic_->assume(tile_.is_first() ? shape_.input_bound : rest_bound(tile_.first_stage(), false));
+      arithmetic_->assume(tile_.is_first() ? shape_.input_bound
+                                           : rest_bound(tile_.first_stage(), false));
       return {{"arrival", "load"}, {"load", memory_access(buffer, tile_.in, placement)}};
     }
     const Phase& previous = tile_.phases[index - 1];
@@ -185,7 +186,8 @@ class PassWriter {
     write_phases("in2", 0, last_forward + 1);
     arithmetic_->settle(arithmetic_->factor_bound());
     arithmetic_->write("// Hold this operand while the other one is transformed.");
-    arithmetic_->write(formatted("for (int i = 0; i < {}; ++i) held[i] = x[i];", pass_.schedule.elements));
+    arithmetic_->write(
+        formatted("for (int i = 0; i < {}; ++i) held[i] = x[i];", pass_.schedule.elements));
     const Placement& first = tile_.phases.front().placement;
     const Placement& last = tile_.phases[last_forward].placement;
     if (tile_.exchanges()) arithmetic_->write(formatted("SYNC_{}();", sync_between(last, first)));
@@ -207,8 +209,11 @@ class PassWriter {
 }  // namespace
 
 Kernel pass_kernel(const Shape& shape, const Target& target, const Pass& pass) {
-  return render_kernel("pass.j2", kernel_name(shape, pass), PassWriter(shape, pass).context(),
-                       shape.words, target, pass.schedule, pass.lds_bytes);
+  Kernel kernel =
+      render_kernel("pass.j2", kernel_name(shape, pass), PassWriter(shape, pass).context(),
+                    shape.words, target, pass.schedule, pass.lds_bytes);
+  kernel.awaits_input = target.dependent_launch;
+  return kernel;
 }
 
 }  // namespace nttforge

@@ -32,7 +32,8 @@ class StageWriter {
     std::vector<unsigned> offsets{0};
     for (const WeightedSlot& power : step.powers) {
       const unsigned bit = 1U << *index_of(placement_.registers, power.slot);
-      for (std::size_t i = 0, size = offsets.size(); i < size; ++i) offsets.push_back(offsets[i] | bit);
+      for (std::size_t i = 0, size = offsets.size(); i < size; ++i)
+        offsets.push_back(offsets[i] | bit);
     }
     std::vector<std::vector<unsigned>> all;
     for (unsigned base = 0; base < pass_.schedule.elements; ++base) {
@@ -60,7 +61,9 @@ class StageWriter {
 
   void twist(const Step& step, std::vector<unsigned> group) {
     if (step.tables.empty()) return;
-    const auto is_one = [&](std::size_t index) { return theta_is_one(pass_.twists.tables[index], group[0]); };
+    const auto is_one = [&](std::size_t index) {
+      return theta_is_one(pass_.twists.tables[index], group[0]);
+    };
     const bool scaled = pass_.twists.tables[step.tables.back()].scaled;
     if (!scaled && std::ranges::all_of(step.tables, is_one)) return;
 
@@ -68,7 +71,8 @@ class StageWriter {
     std::vector<std::string> powers;
     for (unsigned j = scaled ? 0 : 1; j < group.size(); ++j) {
       powers.resize(j);
-      powers.push_back(step.recurrence ? next_power(step, group[0], powers) : load(step.tables[0], group[j]));
+      powers.push_back(step.recurrence ? next_power(step, group[0], powers)
+                                       : load(step.tables[0], group[j]));
       arithmetic_.twist(group[j], powers.back());
     }
   }
@@ -97,9 +101,10 @@ class StageWriter {
   void declare_table(std::size_t index) {
     const Table& table = pass_.twists.tables[index];
     IndexText entry(pass_.tile, placement_);
-    for (unsigned bit = 0; bit < table.bits.size(); ++bit) entry.add(table.bits[bit].slot, pow2(bit));
+    for (unsigned bit = 0; bit < table.bits.size(); ++bit)
+      entry.add(table.bits[bit].slot, pow2(bit));
     prologue_.push_back(formatted("const Twiddle* const table{} = tables + {}u + ({});", index,
-                                    table.offset, entry.text()));
+                                  table.offset, entry.text()));
   }
 
   std::string load(std::size_t index, unsigned reg) {
@@ -111,7 +116,8 @@ class StageWriter {
     const unsigned pack = pack_of(table);
     const bool early = pass_.schedule.preload;
     if (pack == 1) return name_value(formatted("table{}[{}]", index, entry), "Twiddle", early);
-    const std::string fetch = formatted("fetch<{}>(table{} + {})", pack, index, entry - entry % pack);
+    const std::string fetch =
+        formatted("fetch<{}>(table{} + {})", pack, index, entry - entry % pack);
     return formatted("{}.at[{}]", name_value(fetch, "auto", early), entry % pack);
   }
 

@@ -2,6 +2,7 @@
 
 #include <inja/inja.hpp>
 #include <mutex>
+#include <sstream>
 
 namespace nttforge {
 namespace {
@@ -19,12 +20,16 @@ class Templates {
 
   std::string render(const std::string& file, const nlohmann::json& context) {
     const std::lock_guard lock(mutex_);
-    return environment_.render(parsed(file), context);
+    std::ostringstream text;
+    text.imbue(std::locale::classic());  // the host program's locale may group digits
+    environment_.render_to(text, parsed(file), context);
+    return text.str();
   }
 
  private:
   const inja::Template& parsed(const std::string& file) {
-    if (!parsed_.contains(file)) parsed_.emplace(file, environment_.parse(embedded_templates().at(file)));
+    if (!parsed_.contains(file))
+      parsed_.emplace(file, environment_.parse(embedded_templates().at(file)));
     return parsed_.at(file);
   }
 

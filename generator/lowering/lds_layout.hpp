@@ -19,7 +19,8 @@ struct LdsLayout {
   u32 elements = 0;        ///< Padding included. 0 if the pass exchanges nothing.
   unsigned bank_bits = 0;  ///< This many low lane bits are served in one cycle, if banks differ.
 
-  static LdsLayout of(const Tile& tile, LdsStyle style, const WordClass& words, const Target& target);
+  static LdsLayout of(const Tile& tile, LdsStyle style, const WordClass& words,
+                      const Target& target);
 
   /// The index of the element whose slots `slots[i]` are the bits of `value`, the others 0.
   u32 index(const std::vector<Slot>& slots, u32 value) const;

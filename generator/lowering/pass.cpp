@@ -18,7 +18,8 @@ Pass Pass::of(const Shape& shape, const Target& target, const PassSchedule& sche
   pass.twists = Twists::of(shape, pass.tile);
   pass.table_bytes = pass.twists.entries * shape.words.twiddle_bytes();
   const unsigned end = start + schedule.bits();
-  pass.joins = shape.op == Op::multiply && !pass.tile.first_stage().sweep.second && end >= shape.log_n;
+  pass.joins =
+      shape.op == Op::multiply && !pass.tile.first_stage().sweep.second && end >= shape.log_n;
   pass.is_last = end == total_bits(shape);
   return pass;
 }
@@ -33,7 +34,8 @@ std::vector<Pass> lower(const Shape& shape, const Target& target, const Schedule
   unsigned bits = 0;
   for (const PassSchedule& pass : schedule.passes) bits += pass.bits();
   if (bits != total_bits(shape)) {
-    fail("schedule: its stages add up to {} bits, and this problem has {}", bits, total_bits(shape));
+    fail("schedule: its stages add up to {} bits, and this problem has {}", bits,
+         total_bits(shape));
   }
   if (bits == 0 && schedule.passes.size() != 1) fail("schedule: n = 1 takes one pass");
 

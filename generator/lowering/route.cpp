@@ -5,7 +5,8 @@ namespace nttforge {
 Route Route::of(const Shape& shape, const std::vector<Pass>& passes, bool in_place) {
   using enum BufferRole;
   // Data waits in the workspace until a later pass extends it, or while it would overwrite input.
-  const auto extending = std::ranges::find_if(passes, [](const Pass& pass) { return pass.tile.extends(); });
+  const auto extending =
+      std::ranges::find_if(passes, [](const Pass& pass) { return pass.tile.extends(); });
   auto first_to_output = std::size_t(extending == passes.end() ? 0 : extending - passes.begin());
   Route route;
   if (in_place && first_to_output == 0 && !passes[0].tile.runs_in_place()) {
@@ -37,7 +38,8 @@ Strided Route::workspace_layout(const Shape& shape, const Extent& extent) const 
 }
 
 u64 Route::workspace_bytes(const Shape& shape, const Extent& extent) const {
-  const bool used = copies_input || std::ranges::count(launches, BufferRole::workspace, &Launch::to) > 0;
+  const bool used =
+      copies_input || std::ranges::count(launches, BufferRole::workspace, &Launch::to) > 0;
   return used ? workspace_layout(shape, extent).span() * shape.words.bytes : 0;
 }
 

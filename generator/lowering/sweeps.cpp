@@ -42,7 +42,7 @@ AddressMap output_map(const Shape& shape, bool extended) {
   const unsigned width = shape.log_n + cosets;
   AddressMap map(shape.log_out());
   for (Slot slot = 0; slot < width; ++slot) {
-    const unsigned bit = slot >= shape.log_n ? slot - shape.log_n
+    const unsigned bit = slot >= shape.log_n   ? slot - shape.log_n
                          : sweeps_twice(shape) ? cosets + slot
                                                : width - 1 - slot;
     map[slot] = shape.reversed_out() ? width - 1 - bit : bit;

@@ -139,7 +139,8 @@ class TileBuilder {
     }
     tile_.line_bits = tile_bits - unsigned(slots_.size());
 
-    // Blocks that read the same input for different cosets are neighbours, and share it in the cache.
+    // Blocks that read the same input for different cosets are neighbours, and share it in the
+    // cache.
     const bool cosets_are_adjacent = interleaved() && !shape_.reversed_out();
     tile_.block_slots =
         filter(spare, [&](Slot slot) { return !tile_.in[slot] && !cosets_are_adjacent; });
@@ -222,9 +223,7 @@ Tile Tile::of(const Shape& shape, const Target& target, const PassSchedule& pass
   return TileBuilder(shape, target, pass, start).build();
 }
 
-const StageSpan& Tile::first_stage() const {
-  return *phases[phases.front().stage ? 0 : 1].stage;
-}
+const StageSpan& Tile::first_stage() const { return *phases[phases.front().stage ? 0 : 1].stage; }
 
 const StageSpan& Tile::last_stage() const {
   return *phases[phases.size() - (phases.back().stage ? 1 : 2)].stage;
@@ -245,7 +244,8 @@ bool Tile::runs_in_place() const {
 bool Tile::extends() const { return !in.empty() && !in.back() && out.back(); }
 
 unsigned Tile::log_run(const Placement& placement, const AddressMap& map) const {
-  const auto lanes = std::span(placement.threads).first(std::min<std::size_t>(lane_bits, placement.threads.size()));
+  const auto lanes = std::span(placement.threads)
+                         .first(std::min<std::size_t>(lane_bits, placement.threads.size()));
   const auto in_lanes = [&](unsigned address_bit) {
     const auto slot = index_of(map, address_bit);
     return slot && contains(lanes, *slot);

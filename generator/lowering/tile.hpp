@@ -38,7 +38,8 @@ struct Tile {
 
   /// The tile of a pass that follows `start` bits of earlier stages. Throws InvalidInput with the
   /// reason if `pass` does not suit the shape or the target.
-  static Tile of(const Shape& shape, const Target& target, const PassSchedule& pass, unsigned start);
+  static Tile of(const Shape& shape, const Target& target, const PassSchedule& pass,
+                 unsigned start);
 
   const StageSpan& first_stage() const;
   const StageSpan& last_stage() const;

@@ -4,9 +4,9 @@ namespace nttforge {
 namespace {
 
 constexpr unsigned load_bytes = 16;
-constexpr u64 table_alignment = 32;           // entries: a cache line or more
-constexpr std::size_t max_theta_bits = 14;    // a larger table of theta becomes two factors
-constexpr std::size_t max_outer_bits = 16;    // of k, in the outer table of a product
+constexpr u64 table_alignment = 32;         // entries: a cache line or more
+constexpr std::size_t max_theta_bits = 14;  // a larger table of theta becomes two factors
+constexpr std::size_t max_outer_bits = 16;  // of k, in the outer table of a product
 
 /// Only Goldilocks has constant twiddles that cost less than those from a table.
 unsigned max_step_bits(const WordClass& words) {
@@ -20,8 +20,8 @@ unsigned log_m(const StageSpan& span) {
 std::vector<WeightedSlot> power_bits(const StageSpan& span) {
   std::vector<WeightedSlot> bits;
   for (unsigned i = 0; i < span.bits; ++i) {
-    bits.push_back({span.sweep.slot(span.position + i),
-                    span.sweep.twists_last() ? i : span.bits - 1 - i});
+    bits.push_back(
+        {span.sweep.slot(span.position + i), span.sweep.twists_last() ? i : span.bits - 1 - i});
   }
   return bits;
 }
@@ -113,14 +113,16 @@ class TwistBuilder {
     twists_.tables.push_back(std::move(table));
   }
 
-  Step make_step(const Phase& phase, const StageSpan& span, const std::vector<WeightedSlot>& outer) {
+  Step make_step(const Phase& phase, const StageSpan& span,
+                 const std::vector<WeightedSlot>& outer) {
     const auto scaling = scaling_position(span.sweep);
     Table table{.sweep = span.sweep, .bits = {}};
-    table.scaled = scaling && *scaling >= span.position &&
-                   *scaling < span.position + std::max(span.bits, 1U);
+    table.scaled =
+        scaling && *scaling >= span.position && *scaling < span.position + std::max(span.bits, 1U);
     if (span.sweep.shifted && span.bits > 0) table.log_shift = log_m(span);
 
-    std::vector<WeightedSlot> theta = span.bits > 0 ? theta_bits(span) : std::vector<WeightedSlot>{};
+    std::vector<WeightedSlot> theta =
+        span.bits > 0 ? theta_bits(span) : std::vector<WeightedSlot>{};
     std::erase_if(theta, [&](const WeightedSlot& bit) {
       return std::ranges::find(outer, bit.slot, &WeightedSlot::slot) != outer.end();
     });
@@ -167,6 +169,8 @@ class TwistBuilder {
 
 }  // namespace
 
-Twists Twists::of(const Shape& shape, const Tile& tile) { return TwistBuilder(shape, tile).build(); }
+Twists Twists::of(const Shape& shape, const Tile& tile) {
+  return TwistBuilder(shape, tile).build();
+}
 
 }  // namespace nttforge

@@ -23,11 +23,11 @@ struct Table {
   };
 
   Sweep sweep;
-  std::vector<IndexBit> bits;            ///< Lowest first.
-  std::optional<unsigned> log_shift{};   ///< theta has the factor shift^(2^this).
-  bool scaled = false;                   ///< Otherwise the scale is 1.
-  unsigned first_power = 0;              ///< j where no power bit is set.
-  u64 offset = 0;                        ///< In entries, from the start of the pass's tables.
+  std::vector<IndexBit> bits;           ///< Lowest first.
+  std::optional<unsigned> log_shift{};  ///< theta has the factor shift^(2^this).
+  bool scaled = false;                  ///< Otherwise the scale is 1.
+  unsigned first_power = 0;             ///< j where no power bit is set.
+  u64 offset = 0;                       ///< In entries, from the start of the pass's tables.
 
   u64 entries() const { return pow2(unsigned(bits.size())); }
 };

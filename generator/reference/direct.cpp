@@ -16,7 +16,8 @@ class Definition {
 
  public:
   /// Reads one member of `operands`, or else `sparse`.
-  Definition(const Transform& transform, const Operands* operands, const SparseInput* sparse, u64 member, unsigned limb)
+  Definition(const Transform& transform, const Operands* operands, const SparseInput* sparse,
+             u64 member, unsigned limb)
       : transform_(transform),
         operands_(operands),
         sparse_(sparse),
@@ -49,7 +50,8 @@ class Definition {
 
   Value element(Words Operands::*operand, u64 j) const {
     if (operands_ != nullptr) {
-      return form((operands_->*operand).get(transform_.input().at(member_, limb_index_, reorder(j))));
+      return form(
+          (operands_->*operand).get(transform_.input().at(member_, limb_index_, reorder(j))));
     }
     const auto found = sparse_->find(reorder(j));
     return found != sparse_->end() ? form(found->second) : Value{};
@@ -60,7 +62,8 @@ class Definition {
   Integer sum(const Part& part) const {
     Value total{};
     if (sparse_ != nullptr) {
-      for (const auto& [position, value] : *sparse_) total = ring_.add(total, part(reorder(position), reorder(position) + 1));
+      for (const auto& [position, value] : *sparse_)
+        total = ring_.add(total, part(reorder(position), reorder(position) + 1));
       return ring_.widen(ring_.from_form(total));
     }
     std::mutex mutex;
@@ -76,7 +79,8 @@ class Definition {
     const Value z = form(point);
     return sum([&](u64 first, u64 end) {
       Value horner{};
-      for (u64 j = end; j-- > first;) horner = ring_.add(ring_.mul(horner, z), element(&Operands::in, j));
+      for (u64 j = end; j-- > first;)
+        horner = ring_.add(ring_.mul(horner, z), element(&Operands::in, j));
       return ring_.mul(horner, ring_.pow(z, first));
     });
   }
@@ -91,7 +95,8 @@ class Definition {
       Value denominator = form(1);
       Value node = ring_.pow(root, first);
       for (u64 j = first; j < end; ++j, node = ring_.mul(node, root)) {
-        if (node == z) return element(&Operands::in, j);  // and the scale is zero for all the others
+        if (node == z)
+          return element(&Operands::in, j);  // and the scale is zero for all the others
         const Value gap = ring_.sub(z, node);
         const Value term = ring_.mul(element(&Operands::in, j), node);
         numerator = ring_.add(ring_.mul(numerator, gap), ring_.mul(term, denominator));
@@ -107,12 +112,14 @@ class Definition {
     const Integer plain = sum([&](u64 first, u64 end) {
       Value total{};
       for (u64 j = first; j < end; ++j) {
-        const Value term = ring_.mul(element(&Operands::in, j), element(&Operands::in2, (n_ + k - j) % n_));
+        const Value term =
+            ring_.mul(element(&Operands::in, j), element(&Operands::in2, (n_ + k - j) % n_));
         total = ring_.add(total, j <= k ? term : ring_.mul(term, wrap));
       }
       return total;
     });
-    const unsigned form_bits = transform_.form == Form::montgomery ? 8 * transform_.shape.words.bytes : 0;
+    const unsigned form_bits =
+        transform_.form == Form::montgomery ? 8 * transform_.shape.words.bytes : 0;
     return field_.mul(plain, field_.inverse(field_.pow(2, form_bits)));
   }
 
@@ -139,7 +146,8 @@ Integer direct_output(const Transform& transform, const Operands& operands, Elem
   return defined_output(output.position, transform, &operands, nullptr, output.member, output.limb);
 }
 
-Integer sparse_output(const Transform& transform, const SparseInput& input, unsigned limb, u64 position) {
+Integer sparse_output(const Transform& transform, const SparseInput& input, unsigned limb,
+                      u64 position) {
   return defined_output(position, transform, nullptr, &input, u64{0}, limb);
 }
 

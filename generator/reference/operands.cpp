@@ -24,7 +24,8 @@ Words random_words(const Transform& transform, u64 seed) {
         if (draw % 32 == 0) value = draw % 64 == 0 ? largest : 0;
         const bool by_rows = layout.layout == Layout::interleaved;
         words.set(by_rows ? layout.at(i % layout.batch, limb, i / layout.batch)
-                          : layout.at(i >> layout.log_size, limb, i & (n - 1)), value);
+                          : layout.at(i >> layout.log_size, limb, i & (n - 1)),
+                  value);
       }
     });
   }

@@ -35,7 +35,8 @@ class Radix2 {
       gather(operands.in2, member, second);
       multiply(x, second);
     } else {
-      if (shape_.from_evaluations) interpolate(x, field_.pow(limb_.root, pow2(shape_.log_blowup)), 1);
+      if (shape_.from_evaluations)
+        interpolate(x, field_.pow(limb_.root, pow2(shape_.log_blowup)), 1);
       parallel_for(first.size() - x.size(), grain, [&](u64 from, u64 end) {
         std::ranges::fill(first.subspan(x.size() + from, end - from), Value{});
       });
@@ -63,7 +64,8 @@ class Radix2 {
     const Strided layout = transform_.output();
     parallel_for(x.size(), grain, [&](u64 first, u64 end) {
       for (u64 k = first; k < end; ++k) {
-        output.set(layout.at(member, limb_index_, k), ring_.widen(x[reverse ? reverse_bits(k, layout.log_size) : k]));
+        output.set(layout.at(member, limb_index_, k),
+                   ring_.widen(x[reverse ? reverse_bits(k, layout.log_size) : k]));
       }
     });
   }
@@ -74,12 +76,14 @@ class Radix2 {
     const Value step = constant(base);
     parallel_for(x.size(), grain, [&](u64 first, u64 end) {
       Value factor = ring_.mul(constant(scale), ring_.pow(step, first));
-      for (u64 j = first; j < end; ++j, factor = ring_.mul(factor, step)) x[j] = ring_.mul(x[j], factor);
+      for (u64 j = first; j < end; ++j, factor = ring_.mul(factor, step))
+        x[j] = ring_.mul(x[j], factor);
     });
   }
 
   /// `ring` comes by value, or the compiler reloads the modulus after every store.
-  static void butterflies(const Montgomery<N> ring, Value* low, u64 half, u64 count, const Value* twiddles) {
+  static void butterflies(const Montgomery<N> ring, Value* low, u64 half, u64 count,
+                          const Value* twiddles) {
     for (u64 j = 0; j < count; ++j) {
       const Value a = low[j];
       const Value b = low[j + half];
@@ -107,15 +111,18 @@ class Radix2 {
       const u64 piece = std::clamp<u64>(half / 64, 512, grain);
       parallel_for(half, piece, [&](u64 first, u64 /*end*/) {
         const std::vector<Value> twiddles = powers(ring_.pow(root, first), root, piece);
-        for (u64 low = first; low < x.size(); low += 2 * half) butterflies(ring_, &x[low], half, piece, twiddles.data());
+        for (u64 low = first; low < x.size(); low += 2 * half)
+          butterflies(ring_, &x[low], half, piece, twiddles.data());
       });
     }
     std::vector<std::vector<Value>> levels;
-    for (; half > 0; half /= 2, root = ring_.mul(root, root)) levels.push_back(powers(constant(1), root, half));
+    for (; half > 0; half /= 2, root = ring_.mul(root, root))
+      levels.push_back(powers(constant(1), root, half));
     parallel_for(x.size(), grain, [&](u64 first, u64 end) {
       for (const std::vector<Value>& twiddles : levels) {
         const u64 size = twiddles.size();
-        for (u64 low = first; low < end; low += 2 * size) butterflies(ring_, &x[low], size, size, twiddles.data());
+        for (u64 low = first; low < end; low += 2 * size)
+          butterflies(ring_, &x[low], size, size, twiddles.data());
       }
     });
   }
@@ -172,11 +179,13 @@ void transform_all(const Transform& transform, const Operands& operands, Words& 
   const u64 per_piece = count >= cores ? ceil_div(count, cores) : count;
   const Words scratch(ceil_div(count, per_piece) * (size + second_size), sizeof(Value));
   parallel_for(count, per_piece, [&](u64 first, u64 end) {
-    Value* const own = reinterpret_cast<Value*>(scratch.data()) + first / per_piece * (size + second_size);
+    Value* const own =
+        reinterpret_cast<Value*>(scratch.data()) + first / per_piece * (size + second_size);
     std::optional<Radix2<N>> radix2;
     for (u64 i = first; i < end; ++i) {
       const u64 member = i % transform.extent.batch;
-      if (i == first || member == 0) radix2.emplace(transform, unsigned(i / transform.extent.batch));
+      if (i == first || member == 0)
+        radix2.emplace(transform, unsigned(i / transform.extent.batch));
       radix2->run(operands, member, {own, size}, {own + size, second_size}, output);
     }
   });
@@ -188,7 +197,8 @@ Words reference_output(const Transform& transform, const Operands& operands) {
   const Strided layout = transform.output();
   Words output(layout.span(), transform.shape.words.bytes);
   if (layout.stride != layout.tight_stride()) output.fill_bytes(poison);
-  (transform.shape.words.bytes > 8 ? transform_all<4> : transform_all<1>)(transform, operands, output);
+  (transform.shape.words.bytes > 8 ? transform_all<4> : transform_all<1>)(transform, operands,
+                                                                          output);
   return output;
 }
 

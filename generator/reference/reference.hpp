@@ -37,7 +37,8 @@ Integer direct_output(const Transform& transform, const Operands& operands, Elem
 using SparseInput = std::map<u64, Integer>;
 
 /// The same as `direct_output`, in O(log n) for each element of `input`.
-Integer sparse_output(const Transform& transform, const SparseInput& input, unsigned limb, u64 position);
+Integer sparse_output(const Transform& transform, const SparseInput& input, unsigned limb,
+                      u64 position);
 
 /// The largest value that an input may hold.
 Integer largest_input(const Shape& shape, const Integer& modulus);

@@ -17,7 +17,8 @@ Words::Words(u64 count, unsigned word_bytes) : count_(count), word_bytes_(word_b
 }
 
 void Words::fill_bytes(unsigned char value) {
-  parallel_for(size_bytes(), 4 << 20, [&](u64 first, u64 end) { std::memset(data() + first, value, end - first); });
+  parallel_for(size_bytes(), 4 << 20,
+               [&](u64 first, u64 end) { std::memset(data() + first, value, end - first); });
 }
 
 }  // namespace nttforge

@@ -27,12 +27,15 @@ class Words {
     return value;
   }
 
-  void set(u64 index, const Integer& value) { copy(data() + index * word_bytes_, value.words.data()); }
+  void set(u64 index, const Integer& value) {
+    copy(data() + index * word_bytes_, value.words.data());
+  }
 
   void fill_bytes(unsigned char value);
 
   bool operator==(const Words& other) const {
-    return size_bytes() == other.size_bytes() && std::memcmp(data(), other.data(), size_bytes()) == 0;
+    return size_bytes() == other.size_bytes() &&
+           std::memcmp(data(), other.data(), size_bytes()) == 0;
   }
 
  private:

@@ -1,15 +1,9 @@
 // Predicts a pass's time without running it. docs/tuning.md gives the model and its accuracy.
 #pragma once
 
-#include "generator/lowering/pass.hpp"
+#include "generator/search/work.hpp"
 
 namespace nttforge {
-
-/// What one thread issues.
-struct InstructionMix {
-  double adds = 0;        ///< Integer instructions other than multiplies.
-  double multiplies = 0;  ///< In units of 32 x 32 -> 64 bits.
-};
 
 /// What a compiler made of a kernel.
 struct Resources {
@@ -30,8 +24,5 @@ struct Estimate {
 /// Guesses the resources, unless `compiled` gives them.
 Estimate estimate(const Transform& transform, const Target& target, const Pass& pass,
                   const std::optional<Resources>& compiled = std::nullopt);
-
-/// The registers that a thread needs to hold `elements` values and work on them without spilling.
-unsigned registers_needed(const WordClass& words, unsigned elements, bool joins);
 
 }  // namespace nttforge

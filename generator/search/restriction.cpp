@@ -11,13 +11,15 @@ constexpr std::array twiddle_sources{"table", "recurrence", "product"};
 /// Checks a value, and spells it as schedules do.
 std::string canonical(const std::string& axis, std::string_view value) {
   if (axis == "twiddles") {
-    if (!contains(twiddle_sources, value)) fail("twiddles is {}; it must be one of {}", quote(value), fmt::join(twiddle_sources, ", "));
+    if (!contains(twiddle_sources, value))
+      fail("twiddles is {}; it must be one of {}", quote(value), fmt::join(twiddle_sources, ", "));
     return std::string(value);
   }
   if (axis == "passes" || axis == "radix") {
     unsigned number = 0;
     const auto [end, error] = std::from_chars(value.begin(), value.end(), number);
-    if (error != std::errc{} || end != value.end()) fail("{} needs a number, not {}", axis, quote(value));
+    if (error != std::errc{} || end != value.end())
+      fail("{} needs a number, not {}", axis, quote(value));
     return std::to_string(number);
   }
   PassSchedule pass;
@@ -39,11 +41,14 @@ bool Restriction::allows(const std::string& axis, const std::string& value) cons
 }
 
 bool Restriction::allows(const PassSchedule& pass) const {
-  return empty() ||
-         (std::ranges::all_of(pass.settings(), [&](const auto& setting) { return allows(setting.first, setting.second); }) &&
-          std::ranges::all_of(pass.stages, [&](const Stage& stage) {
-            return allows("radix", std::to_string(pow2(stage.bits))) && allows("twiddles", twiddle_sources.at(std::size_t(stage.twiddles)));
-          }));
+  return empty() || (std::ranges::all_of(pass.settings(),
+                                         [&](const auto& setting) {
+                                           return allows(setting.first, setting.second);
+                                         }) &&
+                     std::ranges::all_of(pass.stages, [&](const Stage& stage) {
+                       return allows("radix", std::to_string(pow2(stage.bits))) &&
+                              allows("twiddles", twiddle_sources.at(std::size_t(stage.twiddles)));
+                     }));
 }
 
 unsigned Restriction::stage_bits(unsigned bits) const {

@@ -8,10 +8,12 @@ namespace nttforge {
 namespace {
 
 constexpr unsigned max_threads = 1024;
-constexpr double one_kernel_preference = 0.8;  // it needs no workspace, and one launch from the host
+constexpr double one_kernel_preference =
+    0.8;  // it needs no workspace, and one launch from the host
 constexpr std::array register_caps{0U, 32U, 40U, 48U, 64U, 80U, 96U, 128U, 168U};
 
-/// Tables above these sizes give way to computed twiddles: past the first cache, the last, or never.
+/// Tables above these sizes give way to computed twiddles: past the first cache, the last, or
+/// never.
 constexpr std::array<u64, 3> table_limits{256 << 10, 16 << 20, std::numeric_limits<u64>::max()};
 
 std::vector<unsigned> element_counts(const WordClass& words) {
@@ -24,7 +26,8 @@ Twiddles computed_twiddles(const WordClass& words) {
 }
 
 /// All lists of `parts` numbers from `least` to `most` that add up to `total`.
-std::vector<std::vector<unsigned>> compositions(unsigned total, unsigned parts, unsigned least, unsigned most) {
+std::vector<std::vector<unsigned>> compositions(unsigned total, unsigned parts, unsigned least,
+                                                unsigned most) {
   if (parts == 0) return std::vector<std::vector<unsigned>>(total == 0 ? 1 : 0);
   std::vector<std::vector<unsigned>> all;
   for (unsigned last = least; last <= std::min(most, total); ++last) {
@@ -57,13 +60,15 @@ std::vector<Stage> even_stages(unsigned bits, unsigned most) {
 
 /// Calls `change` on a copy of `pass` for each value, and keeps the copies.
 template <class Values, class Change>
-void vary(std::vector<PassSchedule>& passes, const PassSchedule& pass, const Values& values, Change change) {
+void vary(std::vector<PassSchedule>& passes, const PassSchedule& pass, const Values& values,
+          Change change) {
   for (const auto value : values) change(passes.emplace_back(pass), value);
 }
 
 void vary_stages(std::vector<PassSchedule>& passes, const PassSchedule& pass) {
   for (std::size_t i = 0; i < pass.stages.size(); ++i) {
-    vary(passes, pass, values_of<Twiddles>(), [&](PassSchedule& p, Twiddles source) { p.stages[i].twiddles = source; });
+    vary(passes, pass, values_of<Twiddles>(),
+         [&](PassSchedule& p, Twiddles source) { p.stages[i].twiddles = source; });
     for (std::size_t from = 0; from < pass.stages.size(); ++from) {
       if (pass.stages[from].bits < 2) continue;
       PassSchedule& moved = passes.emplace_back(pass);
@@ -89,11 +94,13 @@ std::vector<Split> Space::splits() const {
   if (n <= largest_tile) cuts.push_back({n});
   // All passes but one are strided, and need some of their tile for columns.
   const auto fewest = std::max(2U, unsigned(ceil_div(n, largest_tile)));
-  const unsigned most = std::max(fewest, unsigned(ceil_div(n, largest_tile - (shape.words.bytes > 8 ? 5 : 6))));
+  const unsigned most =
+      std::max(fewest, unsigned(ceil_div(n, largest_tile - (shape.words.bytes > 8 ? 5 : 6))));
   for (unsigned parts = fewest; parts <= most && n >= 8; ++parts) {
     const unsigned mean = n / parts;
     const unsigned spread = parts > 3 ? 1 : 2;
-    append(cuts, compositions(n, parts, std::max(mean, 3 + spread) - spread, std::min(mean + 2 * spread, largest_tile)));
+    append(cuts, compositions(n, parts, std::max(mean, 3 + spread) - spread,
+                              std::min(mean + 2 * spread, largest_tile)));
   }
 
   std::vector<Split> splits;
@@ -102,7 +109,8 @@ std::vector<Split> Space::splits() const {
       splits.push_back(split_from(cut));
       continue;
     }
-    // A second sweep retraces the first, so the two passes in the middle have one tile and can fuse.
+    // A second sweep retraces the first, so the two passes in the middle have one tile and can
+    // fuse.
     std::vector<unsigned> both = cut;
     both.insert(both.end(), cut.rbegin(), cut.rend());
     if (shape.op == Op::lde && cut.size() > 1) splits.push_back(split_from(both));
@@ -110,15 +118,21 @@ std::vector<Split> Space::splits() const {
     both[cut.size() - 1] *= 2;
     splits.push_back(split_from(both));
   }
-  std::erase_if(splits, [&](const Split& split) { return !restriction_.allows_passes(split.size()); });
+  std::erase_if(splits,
+                [&](const Split& split) { return !restriction_.allows_passes(split.size()); });
   return splits;
 }
 
-PassSchedule Space::usual_pass(Span span, unsigned threads, unsigned elements, u64 largest_table) const {
+PassSchedule Space::usual_pass(Span span, unsigned threads, unsigned elements,
+                               u64 largest_table) const {
   const Shape& shape = transform_.shape;
   const std::vector<Sweep> sweeps = sweeps_of(shape);
   const unsigned n = shape.log_n;
-  PassSchedule pass{.stages = {}, .threads = threads, .elements = elements, .early = target_.dependent_launch};
+  PassSchedule pass{.stages = {}, .threads = threads, .elements = elements};
+  // Blocks that are placed early land unevenly, which matters if each unit gets only a few.
+  const double blocks_per_unit =
+      double(transform_.count() << shape.log_out()) / threads / elements / target_.units;
+  pass.early = target_.dependent_launch && (blocks_per_unit <= 1 || blocks_per_unit >= 12);
   if (n == 0) {
     pass.stages.resize(sweeps.size());
     return pass;
@@ -132,8 +146,10 @@ PassSchedule Space::usual_pass(Span span, unsigned threads, unsigned elements, u
 
   for (unsigned start = span.start; Stage & stage : pass.stages) {
     const Sweep& sweep = sweeps[start / n];
-    const unsigned table_bits = sweep.twists_last() ? n - start % n : sweep.log_cosets + start % n + stage.bits;
-    if (pow2(table_bits) * shape.words.twiddle_bytes() > largest_table) stage.twiddles = computed_twiddles(shape.words);
+    const unsigned table_bits =
+        sweep.twists_last() ? n - start % n : sweep.log_cosets + start % n + stage.bits;
+    if (pow2(table_bits) * shape.words.twiddle_bytes() > largest_table)
+      stage.twiddles = computed_twiddles(shape.words);
     start += stage.bits;
   }
 
@@ -141,7 +157,8 @@ PassSchedule Space::usual_pass(Span span, unsigned threads, unsigned elements, u
   const bool joins = shape.op == Op::multiply && span.start < n && end >= n;
   const unsigned needed = registers_needed(shape.words, elements, joins);
   const auto* const cap = std::ranges::lower_bound(register_caps, needed);
-  if (target_.backend == Backend::cuda && cap != register_caps.end() && *cap * threads < target_.registers_per_unit) {
+  if (target_.backend == Backend::cuda && cap != register_caps.end() &&
+      *cap * threads < target_.registers_per_unit) {
     pass.registers = *cap;
   }
   return pass;
@@ -176,42 +193,54 @@ std::vector<Variant> Space::variants(Span span) const {
 
   std::vector<PassSchedule> passes;
   for (const unsigned count : element_counts(shape.words)) {
-    const auto elements = unsigned(std::min<u64>(count, pow2(shape.layout == Layout::interleaved ? slots : n)));
-    for (unsigned threads = 1U << floor_log2(target_.wave_sizes.front()); threads <= max_threads; threads *= 2) {
+    const auto elements =
+        unsigned(std::min<u64>(count, pow2(shape.layout == Layout::interleaved ? slots : n)));
+    for (unsigned threads = 1U << floor_log2(target_.wave_sizes.front()); threads <= max_threads;
+         threads *= 2) {
       const u64 tile = u64{threads} * elements;
       if (tile < pow2(slots) || tile * shape.words.bytes > target_.lds_per_block) continue;
       for (const u64 limit : table_limits) {
         passes.push_back(usual_pass(span, threads, elements, std::min(limit, table_limit)));
         // A tile that fills LDS has no room for padding.
-        if (tile * shape.words.bytes * 2 > target_.lds_per_block && std::has_single_bit(target_.lds_per_block)) {
+        if (tile * shape.words.bytes * 2 > target_.lds_per_block &&
+            std::has_single_bit(target_.lds_per_block)) {
           passes.back().lds = LdsStyle::swizzled;
         }
-        const u64 share = std::min({tile >> slots, std::bit_floor(transform_.extent.batch), u64{threads}, u64{8}});
-        if (shape.layout == Layout::contiguous) passes.emplace_back(PassSchedule(passes.back())).share = unsigned(share);
+        const u64 share = std::min(
+            {tile >> slots, std::bit_floor(transform_.extent.batch), u64{threads}, u64{8}});
+        if (shape.layout == Layout::contiguous)
+          passes.emplace_back(PassSchedule(passes.back())).share = unsigned(share);
       }
     }
   }
-  for (const PassSchedule& pass : std::exchange(passes, {})) append(passes, restriction_.applied_to(pass));
+  for (const PassSchedule& pass : std::exchange(passes, {}))
+    append(passes, restriction_.applied_to(pass));
   return rank(span, std::move(passes));
 }
 
 std::vector<Variant> Space::neighbours(Span span, const PassSchedule& pass) const {
   std::vector<PassSchedule> passes;
   vary_stages(passes, pass);
-  vary(passes, pass, std::array{pass.threads / 2, pass.threads * 2}, [](auto& p, unsigned count) { p.threads = count; });
+  vary(passes, pass, std::array{pass.threads / 2, pass.threads * 2},
+       [](auto& p, unsigned count) { p.threads = count; });
   vary(passes, pass, values_of<LdsStyle>(), [](auto& p, LdsStyle style) { p.lds = style; });
-  for (const auto flag : {&PassSchedule::direct, &PassSchedule::preload, &PassSchedule::early, &PassSchedule::cu_mode}) {
+  for (const auto flag : {&PassSchedule::direct, &PassSchedule::preload, &PassSchedule::early,
+                          &PassSchedule::cu_mode}) {
     passes.emplace_back(pass).*flag = !(pass.*flag);
   }
   if (transform_.shape.layout == Layout::contiguous && transform_.extent.batch > 1) {
-    vary(passes, pass, std::array{pass.share / 2, pass.share * 2}, [](auto& p, unsigned count) { p.share = count; });
+    vary(passes, pass, std::array{pass.share / 2, pass.share * 2},
+         [](auto& p, unsigned count) { p.share = count; });
   }
-  vary(passes, pass, target_.wave_sizes, [&](auto& p, unsigned wave) { p.wave = wave == target_.wave_sizes.front() ? 0 : wave; });
+  vary(passes, pass, target_.wave_sizes,
+       [&](auto& p, unsigned wave) { p.wave = wave == target_.wave_sizes.front() ? 0 : wave; });
   if (target_.backend != Backend::host) {
-    vary(passes, pass, values_of<ArithmeticForm>(), [](auto& p, ArithmeticForm form) { p.form = form; });
+    vary(passes, pass, values_of<ArithmeticForm>(),
+         [](auto& p, ArithmeticForm form) { p.form = form; });
     // Of the caps that let the same number of blocks fit, only the highest is tried.
     std::map<unsigned, unsigned> caps;
-    for (const unsigned cap : register_caps) caps[cap == 0 ? 0 : target_.registers_per_unit / (cap * pass.threads)] = cap;
+    for (const unsigned cap : register_caps)
+      caps[cap == 0 ? 0 : target_.registers_per_unit / (cap * pass.threads)] = cap;
     caps[0] = 0;
     for (const auto& [blocks, cap] : caps) passes.emplace_back(pass).registers = cap;
   }
@@ -220,12 +249,15 @@ std::vector<Variant> Space::neighbours(Span span, const PassSchedule& pass) cons
 }
 
 double Space::predict(Span span, const PassSchedule& pass) const {
-  return estimate(transform_, target_, Pass::of(transform_.shape, target_, pass, span.start)).milliseconds;
+  return estimate(transform_, target_, Pass::of(transform_.shape, target_, pass, span.start))
+      .milliseconds;
 }
 
 bool Space::contains(const Schedule& schedule) const {
   const auto allowed = [&](const PassSchedule& pass) { return restriction_.allows(pass); };
-  if (!restriction_.allows_passes(schedule.passes.size()) || !std::ranges::all_of(schedule.passes, allowed)) return false;
+  if (!restriction_.allows_passes(schedule.passes.size()) ||
+      !std::ranges::all_of(schedule.passes, allowed))
+    return false;
   try {
     lower(transform_.shape, target_, schedule);
     return true;
@@ -253,7 +285,9 @@ Schedule Space::heuristic() const {
       best_time = time;
     }
   }
-  if (!best) fail("no schedule of {} fits {}{}", transform_.shape.key(), target_.arch, restriction_.empty() ? "" : " within the restrictions");
+  if (!best)
+    fail("no schedule of {} fits {}{}", transform_.shape.key(), target_.arch,
+         restriction_.empty() ? "" : " within the restrictions");
   return *best;
 }
 

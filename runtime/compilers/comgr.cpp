@@ -24,25 +24,31 @@ void ignore_address(u64 /*address*/, void* /*listing*/) {}
 }  // namespace
 
 Comgr::Comgr(const std::string& target)
-    : library_({"libamd_comgr.so.3", "libamd_comgr.so.2"}, rocm_folders()), isa_("amdgcn-amd-amdhsa--" + target) {
+    : library_({"libamd_comgr.so.3", "libamd_comgr.so.2"}, rocm_folders()),
+      isa_("amdgcn-amd-amdhsa--" + target) {
   Handle metadata = 0;
-  if (library_.function<int(const char*, Handle*)>("amd_comgr_get_isa_metadata")(isa_.c_str(), &metadata) != 0) {
+  if (library_.function<int(const char*, Handle*)>("amd_comgr_get_isa_metadata")(isa_.c_str(),
+                                                                                 &metadata) != 0) {
     fail("unknown architecture {}: the installed hiprtc cannot compile for it", target);
   }
   library_.function<int(Handle)>("amd_comgr_destroy_metadata")(metadata);
 }
 
 std::string Comgr::disassemble(std::string_view machine_code) const {
-  const auto create = library_.function<int(const char*, decltype(&read_code), decltype(&print_instruction), decltype(&ignore_address), Handle*)>(
-      "amd_comgr_create_disassembly_info");
-  const auto next = library_.function<int(Handle, u64, void*, u64*)>("amd_comgr_disassemble_instruction");
+  const auto create =
+      library_.function<int(const char*, decltype(&read_code), decltype(&print_instruction),
+                            decltype(&ignore_address), Handle*)>(
+          "amd_comgr_create_disassembly_info");
+  const auto next =
+      library_.function<int(Handle, u64, void*, u64*)>("amd_comgr_disassemble_instruction");
   Handle disassembler = 0;
   if (create(isa_.c_str(), read_code, print_instruction, ignore_address, &disassembler) != 0) {
     fail<Error>("cannot disassemble code for {}", isa_);
   }
   Listing listing{machine_code, {}};
   u64 size = 0;
-  for (u64 at = 0; at < machine_code.size() && next(disassembler, at, &listing, &size) == 0;) at += size;
+  for (u64 at = 0; at < machine_code.size() && next(disassembler, at, &listing, &size) == 0;)
+    at += size;
   library_.function<int(Handle)>("amd_comgr_destroy_disassembly_info")(disassembler);
   // What follows the last instruction is padding.
   constexpr std::string_view last = "s_endpgm";

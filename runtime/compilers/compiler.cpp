@@ -9,8 +9,11 @@ std::unique_ptr<Compiler> Compiler::of(const Target& target) {
 
 std::string first_error(std::string_view log) {
   const auto lines = split(log, "\r\n");
-  const auto error = std::ranges::find_if(lines, [](std::string_view line) { return line.find("error") != std::string_view::npos; });
-  return std::string(error != lines.end() ? *error : lines.empty() ? "it gave no reason" : lines[0]);
+  const auto error = std::ranges::find_if(
+      lines, [](std::string_view line) { return line.find("error") != std::string_view::npos; });
+  return std::string(error != lines.end() ? *error
+                     : lines.empty()      ? "it gave no reason"
+                                          : lines[0]);
 }
 
 }  // namespace nttforge

@@ -9,7 +9,8 @@ namespace nttforge {
 /// The value at `offset` in a code object; throws Error if that is out of range.
 template <class T>
 T read_at(std::string_view bytes, u64 offset) {
-  if (offset > bytes.size() || bytes.size() - offset < sizeof(T)) fail<Error>("a code object is cut short");
+  if (offset > bytes.size() || bytes.size() - offset < sizeof(T))
+    fail<Error>("a code object is cut short");
   T value;
   std::memcpy(&value, bytes.data() + offset, sizeof value);
   return value;

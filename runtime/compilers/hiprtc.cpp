@@ -14,7 +14,8 @@ namespace {
 nlohmann::json kernel_metadata(const std::string& code) {
   const std::string_view note = elf_section(code, ".note");
   const auto header = read_at<Elf64_Nhdr>(note, 0);
-  const std::string_view pack = note.substr(sizeof header + ceil_div(header.n_namesz, 4) * 4, header.n_descsz);
+  const std::string_view pack =
+      note.substr(sizeof header + ceil_div(header.n_namesz, 4) * 4, header.n_descsz);
   return nlohmann::json::from_msgpack(pack).at("amdhsa.kernels").at(0);
 }
 
@@ -24,10 +25,13 @@ InstructionMix count_instructions(std::string_view listing) {
   for (const std::string_view line : split(listing, "\n")) {
     const std::string_view name = split(line, " \t").at(0);
     const auto starts = [&](std::initializer_list<std::string_view> prefixes) {
-      return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
+      return std::ranges::any_of(prefixes,
+                                 [&](std::string_view prefix) { return name.starts_with(prefix); });
     };
-    const bool wide = name.substr(0, name.find("_e")).ends_with("64") || name.find("64_e") != std::string_view::npos;
-    if (starts({"v_mul_lo_u32", "v_mul_hi_u32", "v_mul_hi_i32", "v_mad_u64", "v_mad_i64", "v_mad_co_"})) {
+    const bool wide = name.substr(0, name.find("_e")).ends_with("64") ||
+                      name.find("64_e") != std::string_view::npos;
+    if (starts({"v_mul_lo_u32", "v_mul_hi_u32", "v_mul_hi_i32", "v_mad_u64", "v_mad_i64",
+                "v_mad_co_"})) {
       ++mix.multiplies;
     } else if (starts({"v_"})) {
       mix.adds += wide ? 2 : 1;
@@ -48,13 +52,16 @@ class Hiprtc final : public Compiler {
 
   std::vector<std::string> options(const Kernel& kernel) const override {
     // Without -fuse-cuid=none, equal sources give different bytes.
-    std::vector<std::string> list{"--offload-arch=" + target_.arch + target_.features, "-O3", "-std=c++17", "-fuse-cuid=none"};
+    std::vector<std::string> list{"--offload-arch=" + target_.arch + target_.features, "-O3",
+                                  "-std=c++17", "-fuse-cuid=none"};
     if (kernel.wave != target_.wave_sizes.front()) list.emplace_back("-mwavefrontsize64");
     if (kernel.cu_mode) list.emplace_back("-mcumode");
     return list;
   }
 
-  std::string compile(const Kernel& kernel) const override { return rtc_.compile(kernel, options(kernel), "Code"); }
+  std::string compile(const Kernel& kernel) const override {
+    return rtc_.compile(kernel, options(kernel), "Code");
+  }
 
   std::string assembly(const Kernel& kernel) const override {
     return comgr_.disassemble(elf_section(compile(kernel), ".text"));
@@ -74,6 +81,8 @@ class Hiprtc final : public Compiler {
 
 }  // namespace
 
-std::unique_ptr<Compiler> hiprtc_compiler(const Target& target) { return std::make_unique<Hiprtc>(target); }
+std::unique_ptr<Compiler> hiprtc_compiler(const Target& target) {
+  return std::make_unique<Hiprtc>(target);
+}
 
 }  // namespace nttforge

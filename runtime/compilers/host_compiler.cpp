@@ -14,7 +14,9 @@ class HostCompiler final : public Compiler {
   std::string version() const override { return version_; }
 
   std::vector<std::string> options(const Kernel& /*kernel*/) const override {
-    std::vector<std::string> list{"-std=c++20", "-fPIC", "-fvisibility=hidden", "-fno-exceptions", "-fno-strict-aliasing", "-w"};
+    std::vector<std::string> list{"-std=c++20",           "-fPIC",
+                                  "-fvisibility=hidden",  "-fno-exceptions",
+                                  "-fno-strict-aliasing", "-w"};
     for (const auto flag : split(NTTFORGE_HOST_FLAGS, " ")) list.emplace_back(flag);
     return list;
   }
@@ -33,7 +35,8 @@ class HostCompiler final : public Compiler {
     append(command, options(kernel));
     append(command, {"-x", "c++", "-"});
     const Finished finished = run_process(command, kernel.source);
-    if (finished.status != 0) fail<Error>("{} cannot compile {}: {}", program_, kernel.name, first_error(finished.errors));
+    if (finished.status != 0)
+      fail<Error>("{} cannot compile {}: {}", program_, kernel.name, first_error(finished.errors));
     return read_file(product);
   }
 

@@ -9,18 +9,22 @@ namespace {
 class Nvrtc final : public Compiler {
  public:
   explicit Nvrtc(const Target& target)
-      : rtc_(SharedLibrary({"libnvrtc.so.13", "libnvrtc.so.12"}, cuda_folders()), "nvrtc"), arch_(target.arch) {
+      : rtc_(SharedLibrary({"libnvrtc.so.13", "libnvrtc.so.12"}, cuda_folders()), "nvrtc"),
+        arch_(target.arch) {
     rtc_.function<int(int*, int*)>("Version")(&version_.first, &version_.second);
     int count = 0;
     rtc_.function<int(int*)>("GetNumSupportedArchs")(&count);
     std::vector<int> numbers(count);
     rtc_.function<int(int*)>("GetSupportedArchs")(numbers.data());
-    if (std::ranges::none_of(numbers, [&](int number) { return arch_ == formatted("sm_{}", number); })) {
+    if (std::ranges::none_of(numbers,
+                             [&](int number) { return arch_ == formatted("sm_{}", number); })) {
       fail("unknown architecture {}: NVRTC has sm_{}", arch_, fmt::join(numbers, ", sm_"));
     }
   }
 
-  std::string version() const override { return formatted("NVRTC {}.{}", version_.first, version_.second); }
+  std::string version() const override {
+    return formatted("NVRTC {}.{}", version_.first, version_.second);
+  }
 
   std::vector<std::string> options(const Kernel& /*kernel*/) const override {
     std::vector<std::string> list{"--gpu-architecture=" + arch_, "--std=c++17", "--device-int128"};
@@ -29,7 +33,9 @@ class Nvrtc final : public Compiler {
     return list;
   }
 
-  std::string compile(const Kernel& kernel) const override { return rtc_.compile(kernel, options(kernel), "CUBIN"); }
+  std::string compile(const Kernel& kernel) const override {
+    return rtc_.compile(kernel, options(kernel), "CUBIN");
+  }
 
   std::string assembly(const Kernel& kernel) const override {
     std::string ptx = rtc_.compile(kernel, options(kernel), "PTX");
@@ -61,6 +67,8 @@ class Nvrtc final : public Compiler {
 
 }  // namespace
 
-std::unique_ptr<Compiler> nvrtc_compiler(const Target& target) { return std::make_unique<Nvrtc>(target); }
+std::unique_ptr<Compiler> nvrtc_compiler(const Target& target) {
+  return std::make_unique<Nvrtc>(target);
+}
 
 }  // namespace nttforge

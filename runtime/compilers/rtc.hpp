@@ -18,7 +18,8 @@ class Rtc {
   const SharedLibrary& library() const { return library_; }
 
   /// `product` completes the name of the function that fetches the result: Code, CUBIN or PTX.
-  std::string compile(const Kernel& kernel, const std::vector<std::string>& options, const std::string& product) const;
+  std::string compile(const Kernel& kernel, const std::vector<std::string>& options,
+                      const std::string& product) const;
 
  private:
   std::string fetch(void* program, const std::string& product) const;

@@ -29,7 +29,8 @@ struct Cuda {
   int (*get_device)(int*, int) = library.function<int(int*, int)>("cuDeviceGet");
   int (*name)(char*, int, int) = library.function<int(char*, int, int)>("cuDeviceGetName");
   int (*attribute)(int*, int, int) = library.function<int(int*, int, int)>("cuDeviceGetAttribute");
-  int (*memory)(std::size_t*, int) = library.function<int(std::size_t*, int)>("cuDeviceTotalMem_v2");
+  int (*memory)(std::size_t*,
+                int) = library.function<int(std::size_t*, int)>("cuDeviceTotalMem_v2");
   int (*retain)(void**, int) = library.function<int(void**, int)>("cuDevicePrimaryCtxRetain");
   int (*release)(int) = library.function<int(int)>("cuDevicePrimaryCtxRelease_v2");
   int (*push)(void*) = library.function<int(void*)>("cuCtxPushCurrent_v2");
@@ -53,7 +54,8 @@ const Cuda& cuda() {
 /// Works in the primary context, which the CUDA runtime and so the caller's buffers also use.
 class CudaDevice final : public GpuDevice {
  public:
-  explicit CudaDevice(const DeviceInfo& info) : GpuDevice(info, cuda().driver), handle_(cuda().handle(info.ordinal)) {
+  explicit CudaDevice(const DeviceInfo& info)
+      : GpuDevice(info, cuda().driver), handle_(cuda().handle(info.ordinal)) {
     driver().check(cuda().retain(&context_, handle_), "open the CUDA device");
   }
   ~CudaDevice() override { cuda().release(handle_); }
@@ -67,14 +69,20 @@ class CudaDevice final : public GpuDevice {
   }
 
   unsigned prepare_function(void* function, const Kernel& kernel) const override {
-    driver().check(cuda().configure(function, max_dynamic_shared_bytes, int(kernel.lds_bytes)), "give a kernel its shared memory");
+    driver().check(cuda().configure(function, max_dynamic_shared_bytes, int(kernel.lds_bytes)),
+                   "give a kernel its shared memory");
     return kernel.lds_bytes;
   }
 
   int launch(const Launch& launch) const override {
-    if (!launch.early) return GpuDevice::launch(launch);
-    const LaunchAttribute early;
-    const LaunchConfig config{{launch.grid.x, launch.grid.y, 1}, {launch.threads, 1, 1}, launch.lds_bytes, launch.stream, &early, 1};
+    if (!launch.awaits_input) return GpuDevice::launch(launch);
+    const LaunchAttribute overlap;
+    const LaunchConfig config{{launch.grid.x, launch.grid.y, 1},
+                              {launch.threads, 1, 1},
+                              launch.lds_bytes,
+                              launch.stream,
+                              &overlap,
+                              1};
     return cuda().launch(&config, launch.function, launch.arguments, nullptr);
   }
 
@@ -103,14 +111,17 @@ std::vector<DeviceInfo> list_cuda_devices() {
     std::size_t memory = 0;
     driver.check(cuda().name(name.data(), name.size() - 1, device), "query a CUDA device");
     driver.check(cuda().memory(&memory, device), "query a CUDA device");
-    devices.push_back({Backend::cuda, ordinal,
-                       formatted("sm_{}{}", attribute(capability_major), attribute(capability_minor)),
-                       name.data(), attribute(multiprocessor_count), memory,
-                       formatted("CUDA driver {}.{}", version / 1000, version % 1000 / 10)});
+    devices.push_back(
+        {Backend::cuda, ordinal,
+         formatted("sm_{}{}", attribute(capability_major), attribute(capability_minor)),
+         name.data(), attribute(multiprocessor_count), memory,
+         formatted("CUDA driver {}.{}", version / 1000, version % 1000 / 10)});
   }
   return devices;
 }
 
-std::shared_ptr<Device> open_cuda_device(const DeviceInfo& info) { return std::make_shared<CudaDevice>(info); }
+std::shared_ptr<Device> open_cuda_device(const DeviceInfo& info) {
+  return std::make_shared<CudaDevice>(info);
+}
 
 }  // namespace nttforge

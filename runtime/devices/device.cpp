@@ -15,7 +15,8 @@ bool has_card(Backend backend) {
   if (backend == Backend::cuda) {
     return !hidden("CUDA_VISIBLE_DEVICES") && std::filesystem::exists("/dev/nvidiactl", ignored);
   }
-  return backend == Backend::hip && !hidden("HIP_VISIBLE_DEVICES") && std::filesystem::exists("/dev/kfd", ignored);
+  return backend == Backend::hip && !hidden("HIP_VISIBLE_DEVICES") &&
+         std::filesystem::exists("/dev/kfd", ignored);
 }
 
 }  // namespace
@@ -23,7 +24,8 @@ bool has_card(Backend backend) {
 BackendState inspect_backend(Backend backend) {
   BackendState state{backend, {}, {}, has_card(backend)};
   try {
-    state.devices = std::array{list_hip_devices, list_cuda_devices, list_host_devices}.at(std::size_t(backend))();
+    state.devices = std::array{list_hip_devices, list_cuda_devices, list_host_devices}.at(
+        std::size_t(backend))();
     if (state.devices.empty()) state.problem = "its runtime sees no device";
   } catch (const Error& error) {
     state.problem = error.what();
@@ -32,28 +34,34 @@ BackendState inspect_backend(Backend backend) {
 }
 
 std::optional<DeviceInfo> find_device(std::string_view arch, unsigned index) {
-  const std::optional<Target> wanted = arch.empty() ? std::nullopt : std::optional(Target::named(arch));
+  const std::optional<Target> wanted =
+      arch.empty() ? std::nullopt : std::optional(Target::named(arch));
   std::vector<DeviceInfo> matches;
   std::string unusable;
   for (const Backend backend : values_of<Backend>()) {
     const bool is_fallback = backend == Backend::host && !wanted;
-    if (wanted ? backend != wanted->backend : is_fallback && !(matches.empty() && unusable.empty())) continue;
+    if (wanted ? backend != wanted->backend : is_fallback && !(matches.empty() && unusable.empty()))
+      continue;
     const BackendState state = inspect_backend(backend);
     if (state.has_card && state.devices.empty()) {
-      unusable = formatted("there is a {} card, but it cannot be opened: {}", name_of(backend), state.problem);
+      unusable = formatted("there is a {} card, but it cannot be opened: {}", name_of(backend),
+                           state.problem);
     }
     for (const DeviceInfo& info : state.devices) {
-      if (!wanted || info.arch.substr(0, info.arch.find(':')) == wanted->arch) matches.push_back(info);
+      if (!wanted || info.arch.substr(0, info.arch.find(':')) == wanted->arch)
+        matches.push_back(info);
     }
     if (index < matches.size()) return matches[index];
   }
-  if (!matches.empty()) fail("there is no device {}: they are numbered 0 to {}", index, matches.size() - 1);
+  if (!matches.empty())
+    fail("there is no device {}: they are numbered 0 to {}", index, matches.size() - 1);
   if (!unusable.empty()) throw Error(unusable);
   return std::nullopt;
 }
 
 std::shared_ptr<Device> open_device(const DeviceInfo& info) {
-  return std::array{open_hip_device, open_cuda_device, open_host_device}.at(std::size_t(info.backend))(info);
+  return std::array{open_hip_device, open_cuda_device, open_host_device}.at(
+      std::size_t(info.backend))(info);
 }
 
 }  // namespace nttforge

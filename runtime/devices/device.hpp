@@ -34,8 +34,8 @@ class Function {
  public:
   virtual ~Function() = default;
 
-  /// `arguments` is one of the structures of kernel.hpp. See PassSchedule for `early`.
-  virtual void launch(Stream stream, Grid grid, const void* arguments, bool early) const = 0;
+  /// `arguments` is one of the structures of kernel.hpp.
+  virtual void launch(Stream stream, Grid grid, const void* arguments) const = 0;
 };
 
 class Device : public std::enable_shared_from_this<Device> {
@@ -65,7 +65,8 @@ class Device : public std::enable_shared_from_this<Device> {
   virtual Action record(Stream stream, const Action& enqueue) = 0;
 
   /// Enqueues `prepare` and `work` by turns, and gives the milliseconds of each `work`.
-  virtual std::vector<double> time(Stream stream, unsigned count, const Action& prepare, const Action& work) = 0;
+  virtual std::vector<double> time(Stream stream, unsigned count, const Action& prepare,
+                                   const Action& work) = 0;
 
  private:
   DeviceInfo info_;

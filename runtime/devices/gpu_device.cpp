@@ -49,7 +49,8 @@ void GpuDriver::check(int status, std::string_view doing) const {
   if (status == 0) return;
   const char* text = nullptr;
   error_text(status, &text);
-  const std::string message = formatted("cannot {}: {} (error {})", doing, text != nullptr ? text : "unknown", status);
+  const std::string message =
+      formatted("cannot {}: {} (error {})", doing, text != nullptr ? text : "unknown", status);
   if (status == out_of_memory) throw OutOfMemory(message);
   throw Error(message);
 }
@@ -69,7 +70,7 @@ class GpuDevice::Current {
 class GpuDevice::GpuFunction final : public Function {
  public:
   GpuFunction(GpuDevice& device, const Kernel& kernel, const std::string& code)
-      : device_(device), threads_(kernel.threads) {
+      : device_(device), threads_(kernel.threads), awaits_input_(kernel.awaits_input) {
     const Current current(device);
     const GpuDriver& driver = device.driver_;
     void* module = nullptr;
@@ -79,10 +80,12 @@ class GpuDevice::GpuFunction final : public Function {
     lds_bytes_ = device.prepare_function(function_, kernel);
   }
 
-  void launch(Stream stream, Grid grid, const void* arguments, bool early) const override {
+  void launch(Stream stream, Grid grid, const void* arguments) const override {
     const Current current(device_);
     void* parameter = const_cast<void*>(arguments);
-    device_.driver_.check(device_.launch({function_, grid, threads_, lds_bytes_, stream, &parameter, early}), "launch a kernel");
+    device_.driver_.check(
+        device_.launch({function_, grid, threads_, lds_bytes_, stream, &parameter, awaits_input_}),
+        "launch a kernel");
   }
 
  private:
@@ -90,6 +93,7 @@ class GpuDevice::GpuFunction final : public Function {
   std::shared_ptr<void> module_;
   void* function_ = nullptr;
   unsigned threads_;
+  bool awaits_input_;
   unsigned lds_bytes_ = 0;
 };
 
@@ -110,7 +114,8 @@ void* GpuDevice::allocate(u64 bytes) {
   void* memory = nullptr;
   const int status = driver_.allocate(&memory, bytes);
   if (status == out_of_memory) {
-    fail<OutOfMemory>("not enough device memory: {} more is needed, and {} is free", size_text(bytes), size_text(free_bytes()));
+    fail<OutOfMemory>("not enough device memory: {} more is needed, and {} is free",
+                      size_text(bytes), size_text(free_bytes()));
   }
   driver_.check(status, "allocate device memory");
   return memory;
@@ -182,7 +187,8 @@ Action GpuDevice::record(Stream stream, const Action& enqueue) {
   };
 }
 
-std::vector<double> GpuDevice::time(Stream stream, unsigned count, const Action& prepare, const Action& work) {
+std::vector<double> GpuDevice::time(Stream stream, unsigned count, const Action& prepare,
+                                    const Action& work) {
   const Current current(*this);
   std::vector<std::shared_ptr<void>> events;
   for (unsigned i = 0; i < 2 * count; ++i) {
@@ -198,7 +204,8 @@ std::vector<double> GpuDevice::time(Stream stream, unsigned count, const Action&
   std::vector<double> times;
   for (std::size_t i = 0; i < events.size(); i += 2) {
     float milliseconds = 0;
-    driver_.check(driver_.elapsed(&milliseconds, events[i].get(), events[i + 1].get()), "read an event");
+    driver_.check(driver_.elapsed(&milliseconds, events[i].get(), events[i + 1].get()),
+                  "read an event");
     times.push_back(milliseconds);
   }
   return times;

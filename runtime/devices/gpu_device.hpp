@@ -20,13 +20,16 @@ class GpuDriver {
   Entry<int*> version, device_count;
   Entry<int, const char**> error_text;
   Entry<void**, std::size_t> allocate;
-  Entry<void*> release, unload_module, destroy_stream, synchronize, destroy_event, destroy_graph, destroy_executable;
+  Entry<void*> release, unload_module, destroy_stream, synchronize, destroy_event, destroy_graph,
+      destroy_executable;
   Entry<std::size_t*, std::size_t*> memory_info;
   std::array<Entry<void*, const void*, std::size_t, Stream>, 3> copy;  ///< By Device::Direction.
   Entry<void*, unsigned char, std::size_t, Stream> fill;
   Entry<void**, const void*> load_module;
   Entry<void**, void*, const char*> find_function;
-  Entry<void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Stream, void**, void**> launch;
+  Entry<void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Stream, void**,
+        void**>
+      launch;
   Entry<void**, unsigned> create_stream, create_event;
   Entry<void*, Stream> record_event, launch_graph;
   Entry<float*, void*, void*> elapsed;
@@ -50,7 +53,8 @@ class GpuDevice : public Device {
   void synchronize(Stream stream) override;
   bool is_capturing(Stream stream) override;
   Action record(Stream stream, const Action& enqueue) override;
-  std::vector<double> time(Stream stream, unsigned count, const Action& prepare, const Action& work) override;
+  std::vector<double> time(Stream stream, unsigned count, const Action& prepare,
+                           const Action& work) override;
 
  protected:
   struct Launch {
@@ -60,7 +64,7 @@ class GpuDevice : public Device {
     unsigned lds_bytes;
     Stream stream;
     void** arguments;
-    bool early;
+    bool awaits_input;
   };
 
   /// Makes this device the thread's current one; returns what `leave` needs to undo that.

@@ -21,7 +21,8 @@ struct Hip {
   // Not the copy that set-up fetches for its compiler: a runtime must match the kernel's driver.
   SharedLibrary library{{"libamdhip64.so.7", "libamdhip64.so.6"}, {rocm_folders().front()}};
   GpuDriver driver{Backend::hip, library};
-  int (*properties)(Properties*, int) = library.function<int(Properties*, int)>("hipGetDevicePropertiesR0600");
+  int (*properties)(Properties*,
+                    int) = library.function<int(Properties*, int)>("hipGetDevicePropertiesR0600");
   int (*get_device)(int*) = library.function<int(int*)>("hipGetDevice");
   int (*set_device)(int) = library.function<int(int)>("hipSetDevice");
 };
@@ -48,7 +49,9 @@ class HipDevice final : public GpuDevice {
   }
 
   // LDS is declared statically, so that the compiler knows the occupancy.
-  unsigned prepare_function(void* /*function*/, const Kernel& /*kernel*/) const override { return 0; }
+  unsigned prepare_function(void* /*function*/, const Kernel& /*kernel*/) const override {
+    return 0;
+  }
 };
 
 }  // namespace
@@ -68,13 +71,15 @@ std::vector<DeviceInfo> list_hip_devices() {
     if (const auto posing = environment("HSA_OVERRIDE_GFX_VERSION")) {
       name += formatted(" (HSA_OVERRIDE_GFX_VERSION={})", *posing);
     }
-    devices.push_back({Backend::hip, ordinal, properties.arch.data(), name, unsigned(properties.units),
-                       properties.memory_bytes,
+    devices.push_back({Backend::hip, ordinal, properties.arch.data(), name,
+                       unsigned(properties.units), properties.memory_bytes,
                        formatted("HIP {}.{}", version / 10'000'000, version / 100'000 % 100)});
   }
   return devices;
 }
 
-std::shared_ptr<Device> open_hip_device(const DeviceInfo& info) { return std::make_shared<HipDevice>(info); }
+std::shared_ptr<Device> open_hip_device(const DeviceInfo& info) {
+  return std::make_shared<HipDevice>(info);
+}
 
 }  // namespace nttforge

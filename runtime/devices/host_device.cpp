@@ -22,17 +22,20 @@ class HostFunction final : public Function {
         library_(dlopen(file_.path().c_str(), RTLD_NOW | RTLD_LOCAL)),
         threads_(kernel.threads),
         lds_bytes_(kernel.lds_bytes) {
-    if (library_) run_block_ = reinterpret_cast<decltype(run_block_)>(dlsym(library_.get(), kernel.name.c_str()));
+    if (library_)
+      run_block_ =
+          reinterpret_cast<decltype(run_block_)>(dlsym(library_.get(), kernel.name.c_str()));
     if (run_block_ == nullptr) fail<Error>("cannot load a kernel: {}", dlerror());
   }
 
-  void launch(Stream /*stream*/, Grid grid, const void* arguments, bool /*early*/) const override {
-    parallel_for(u64{grid.x} * grid.y, ceil_div(threads_per_task, threads_), [&](u64 first, u64 end) {
-      std::vector<std::byte> lds(lds_bytes_);  // of the exact size, for the sanitizers
-      for (u64 block = first; block < end; ++block) {
-        run_block_(arguments, u32(block % grid.x), u32(block / grid.x), lds.data());
-      }
-    });
+  void launch(Stream /*stream*/, Grid grid, const void* arguments) const override {
+    parallel_for(u64{grid.x} * grid.y, ceil_div(threads_per_task, threads_),
+                 [&](u64 first, u64 end) {
+                   std::vector<std::byte> lds(lds_bytes_);  // of the exact size, for the sanitizers
+                   for (u64 block = first; block < end; ++block) {
+                     run_block_(arguments, u32(block % grid.x), u32(block / grid.x), lds.data());
+                   }
+                 });
   }
 
  private:
@@ -40,7 +43,8 @@ class HostFunction final : public Function {
     void operator()(void* library) const { dlclose(library); }
   };
 
-  FileDescriptor file_;  ///< Stays open: the loader would take another file at this path for this one.
+  FileDescriptor
+      file_;  ///< Stays open: the loader would take another file at this path for this one.
   std::unique_ptr<void, Close> library_;
   void (*run_block_)(const void*, u32, u32, void*) = nullptr;
   unsigned threads_;
@@ -53,7 +57,8 @@ class HostDevice final : public Device {
 
   void* allocate(u64 bytes) override {
     // Linux would grant too much, and kill the process when it is touched.
-    void* const memory = bytes <= free_bytes() ? operator new(bytes, alignment, std::nothrow) : nullptr;
+    void* const memory =
+        bytes <= free_bytes() ? operator new(bytes, alignment, std::nothrow) : nullptr;
     if (memory == nullptr) fail<OutOfMemory>("not enough memory for {}", size_text(bytes));
     return memory;
   }
@@ -67,22 +72,28 @@ class HostDevice final : public Device {
 
   std::shared_ptr<void> create_stream() override { return nullptr; }
 
-  void copy(Stream /*stream*/, Direction /*direction*/, void* to, const void* from, u64 bytes) override {
+  void copy(Stream /*stream*/, Direction /*direction*/, void* to, const void* from,
+            u64 bytes) override {
     std::memcpy(to, from, bytes);
   }
 
-  void fill(Stream /*stream*/, void* to, unsigned char value, u64 bytes) override { std::memset(to, value, bytes); }
+  void fill(Stream /*stream*/, void* to, unsigned char value, u64 bytes) override {
+    std::memset(to, value, bytes);
+  }
   void synchronize(Stream /*stream*/) override {}
   bool is_capturing(Stream /*stream*/) override { return false; }
   Action record(Stream /*stream*/, const Action& enqueue) override { return enqueue; }
 
-  std::vector<double> time(Stream /*stream*/, unsigned count, const Action& prepare, const Action& work) override {
+  std::vector<double> time(Stream /*stream*/, unsigned count, const Action& prepare,
+                           const Action& work) override {
     std::vector<double> times;
     for (unsigned i = 0; i < count; ++i) {
       prepare();
       const auto start = std::chrono::steady_clock::now();
       work();
-      times.push_back(std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+      times.push_back(
+          std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+              .count());
     }
     return times;
   }
@@ -95,6 +106,8 @@ std::vector<DeviceInfo> list_host_devices() {
   return {{Backend::host, 0, "host", "CPU", usable_cores(), memory, "no driver"}};
 }
 
-std::shared_ptr<Device> open_host_device(const DeviceInfo& info) { return std::make_shared<HostDevice>(info); }
+std::shared_ptr<Device> open_host_device(const DeviceInfo& info) {
+  return std::make_shared<HostDevice>(info);
+}
 
 }  // namespace nttforge

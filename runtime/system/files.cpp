@@ -36,7 +36,8 @@ std::size_t read_some(int descriptor, void* to, std::size_t bytes, std::string_v
   while (done < bytes) {
     const ssize_t count = read(descriptor, static_cast<char*>(to) + done, bytes - done);
     if (count == 0) break;
-    if (count < 0 && errno != EINTR) fail_with_errno<InvalidInput>(formatted("cannot read {}", name));
+    if (count < 0 && errno != EINTR)
+      fail_with_errno<InvalidInput>(formatted("cannot read {}", name));
     done += std::max<ssize_t>(count, 0);
   }
   return done;

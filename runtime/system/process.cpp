@@ -20,7 +20,8 @@ Process::Process(const std::vector<std::string>& command, int input, int output,
   posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
   const int error = posix_spawnp(&pid_, argv[0], &actions, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) fail<Error>("cannot start {}: {}", command[0], std::generic_category().message(error));
+  if (error != 0)
+    fail<Error>("cannot start {}: {}", command[0], std::generic_category().message(error));
 }
 
 Process::~Process() {

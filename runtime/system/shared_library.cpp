@@ -7,7 +7,8 @@
 
 namespace nttforge {
 
-SharedLibrary::SharedLibrary(const std::vector<std::string>& names, const std::vector<std::filesystem::path>& folders) {
+SharedLibrary::SharedLibrary(const std::vector<std::string>& names,
+                             const std::vector<std::filesystem::path>& folders) {
   std::vector<std::filesystem::path> places{""};
   append(places, folders);
   std::string reason = formatted("{} was not found", fmt::join(names, " or "));
@@ -37,11 +38,13 @@ void* SharedLibrary::symbol(const std::string& name) const {
 }
 
 std::vector<std::filesystem::path> rocm_folders() {
-  return {std::filesystem::path(environment("ROCM_PATH").value_or("/opt/rocm")) / "lib", NTTFORGE_DEPS "/rocm/lib"};
+  return {std::filesystem::path(environment("ROCM_PATH").value_or("/opt/rocm")) / "lib",
+          NTTFORGE_DEPS "/rocm/lib"};
 }
 
 std::vector<std::filesystem::path> cuda_folders() {
-  return {std::filesystem::path(environment("CUDA_HOME").value_or("/usr/local/cuda")) / "lib64", NTTFORGE_DEPS "/cuda/lib"};
+  return {std::filesystem::path(environment("CUDA_HOME").value_or("/usr/local/cuda")) / "lib64",
+          NTTFORGE_DEPS "/cuda/lib"};
 }
 
 }  // namespace nttforge

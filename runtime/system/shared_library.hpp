@@ -10,7 +10,8 @@ namespace nttforge {
 class SharedLibrary {
  public:
   /// Tries each of the `names`, first on the loader's own path and then in the `folders`.
-  SharedLibrary(const std::vector<std::string>& names, const std::vector<std::filesystem::path>& folders);
+  SharedLibrary(const std::vector<std::string>& names,
+                const std::vector<std::filesystem::path>& folders);
 
   template <class Signature>
   Signature* function(const std::string& name) const {

@@ -10,7 +10,8 @@ namespace nttforge {
 /// Another device, with its allocations and waits counted and its memory capped.
 class CountingDevice final : public Device {
  public:
-  explicit CountingDevice(std::shared_ptr<Device> inner) : Device(inner->info()), inner_(std::move(inner)) {}
+  explicit CountingDevice(std::shared_ptr<Device> inner)
+      : Device(inner->info()), inner_(std::move(inner)) {}
 
   u64 capacity = ~u64{0};
   u64 allocated_bytes = 0;
@@ -44,12 +45,17 @@ class CountingDevice final : public Device {
   u64 free_bytes() override { return capacity - allocated_bytes; }
   std::shared_ptr<void> create_stream() override { return inner_->create_stream(); }
   bool is_capturing(Stream stream) override { return inner_->is_capturing(stream); }
-  Action record(Stream stream, const Action& enqueue) override { return inner_->record(stream, enqueue); }
+  Action record(Stream stream, const Action& enqueue) override {
+    return inner_->record(stream, enqueue);
+  }
   void copy(Stream stream, Direction direction, void* to, const void* from, u64 bytes) override {
     inner_->copy(stream, direction, to, from, bytes);
   }
-  void fill(Stream stream, void* to, unsigned char value, u64 bytes) override { inner_->fill(stream, to, value, bytes); }
-  std::vector<double> time(Stream stream, unsigned count, const Action& prepare, const Action& work) override {
+  void fill(Stream stream, void* to, unsigned char value, u64 bytes) override {
+    inner_->fill(stream, to, value, bytes);
+  }
+  std::vector<double> time(Stream stream, unsigned count, const Action& prepare,
+                           const Action& work) override {
     return inner_->time(stream, count, prepare, work);
   }
 

@@ -12,11 +12,13 @@ std::string Draws::moduli(unsigned log_order, bool allow_basis) {
   if (one_in(3)) return "--field " + name_of(pick(values_of<Field>()));
   std::vector<u64> primes;
   for (unsigned limbs = allow_basis && one_in(2) ? between(2, 4) : 1; limbs > 0; --limbs) {
-    const unsigned bits = one_in(3) ? between(log_order + 5, 64) : pick(std::array{30U, 31U, 32U, 60U, 61U, 62U, 63U, 64U});
+    const unsigned bits = one_in(3) ? between(log_order + 5, 64)
+                                    : pick(std::array{30U, 31U, 32U, 60U, 61U, 62U, 63U, 64U});
     primes.push_back(ntt_primes(bits, between(1, 2), log_order)[0]);
   }
   const bool fits_32 = std::ranges::max(primes) < pow2(32);
-  return formatted("--modulus {} --word-bits {}", fmt::join(primes, ","), fits_32 && !one_in(4) ? 32 : 64);
+  return formatted("--modulus {} --word-bits {}", fmt::join(primes, ","),
+                   fits_32 && !one_in(4) ? 32 : 64);
 }
 
 std::string Draws::unchecked_problem(unsigned max_log_n) {
@@ -25,11 +27,15 @@ std::string Draws::unchecked_problem(unsigned max_log_n) {
   const unsigned log_blowup = op == Op::lde ? between(0, 3) : 0;
   const bool negacyclic = op != Op::lde && one_in(3);
   const bool interleaved = one_in(3);
-  std::string flags = formatted("{} --log-n {} --op {} --batch {} --input-bound {}", moduli(log_n + log_blowup + 1, !interleaved),
-                                log_n, name_of(op), pick(std::array{1, 1, 2, 3, 5, 8, log_n < 9 ? 37 : 1}), 1 << between(0, 2));
+  std::string flags =
+      formatted("{} --log-n {} --op {} --batch {} --input-bound {}",
+                moduli(log_n + log_blowup + 1, !interleaved), log_n, name_of(op),
+                pick(std::array{1, 1, 2, 3, 5, 8, log_n < 9 ? 37 : 1}), 1 << between(0, 2));
   if (negacyclic) flags += " --ring negacyclic";
   if (interleaved) flags += " --layout interleaved";
-  if (op == Op::lde) flags += formatted(" --log-blowup {} --lde-from {}", log_blowup, name_of(pick(values_of<LdeFrom>())));
+  if (op == Op::lde)
+    flags += formatted(" --log-blowup {} --lde-from {}", log_blowup,
+                       name_of(pick(values_of<LdeFrom>())));
   if (op == Op::multiply) flags += " --form " + name_of(pick(values_of<Form>()));
   if (op != Op::multiply) flags += " --order " + name_of(pick(values_of<Order>()));
   if (op != Op::multiply && !negacyclic && one_in(2)) flags += formatted(" --shift {}", random_());
@@ -43,7 +49,9 @@ std::string Draws::unchecked_problem(unsigned max_log_n) {
   if (one_in(3)) {  // any odd power of a root has the same order
     std::vector<std::string> roots;
     for (const Limb& limb : tight.limbs) {
-      roots.push_back(PrimeField(limb.modulus).pow(negacyclic ? limb.shift : limb.root, random_() | 1).to_string());
+      roots.push_back(PrimeField(limb.modulus)
+                          .pow(negacyclic ? limb.shift : limb.root, random_() | 1)
+                          .to_string());
     }
     flags += formatted(" --root {}", fmt::join(roots, ","));
   }
@@ -61,7 +69,9 @@ std::string Draws::problem(unsigned max_log_n) {
 }
 
 PassSchedule Draws::pass(const Shape& shape, const Target& target, unsigned start, unsigned bits) {
-  const unsigned register_bits = between(bits > 0 ? 1 : 0, shape.words.bytes > 8 ? 2 : one_in(8) ? 6 : 4);
+  const unsigned register_bits = between(bits > 0 ? 1 : 0, shape.words.bytes > 8 ? 2
+                                                           : one_in(8)           ? 6
+                                                                                 : 4);
   PassSchedule pass{.stages = {},
                     .threads = 1U << (one_in(8) ? between(0, 10) : between(5, 8)),
                     .elements = 1U << register_bits,
@@ -79,7 +89,8 @@ PassSchedule Draws::pass(const Shape& shape, const Target& target, unsigned star
   for (const unsigned end = start + bits; start < end; start += pass.stages.back().bits) {
     const unsigned most = std::min({register_bits, end - start, shape.log_n - start % shape.log_n});
     pass.stages.push_back({one_in(2) ? most : between(1, most),
-                           pick(std::array{Twiddles::table, Twiddles::product, recurs ? Twiddles::recurrence : Twiddles::table})});
+                           pick(std::array{Twiddles::table, Twiddles::product,
+                                           recurs ? Twiddles::recurrence : Twiddles::table})});
   }
   return pass;
 }

@@ -18,7 +18,9 @@ class Draws {
   Schedule schedule(const Shape& shape, const Target& target, unsigned passes);
 
  private:
-  unsigned between(unsigned least, unsigned most) { return least + unsigned(random_() % (most - least + 1)); }
+  unsigned between(unsigned least, unsigned most) {
+    return least + unsigned(random_() % (most - least + 1));
+  }
   bool one_in(unsigned count) { return random_() % count == 0; }
 
   template <class Range>

@@ -10,7 +10,9 @@ extern "C" const char* __lsan_default_suppressions() {  // NOLINT
 namespace nttforge {
 namespace {
 
-std::filesystem::path own_folder() { return std::filesystem::read_symlink("/proc/self/exe").parent_path(); }
+std::filesystem::path own_folder() {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path();
+}
 
 }  // namespace
 
@@ -18,7 +20,24 @@ Problem problem_of(std::string_view flags) { return problems_from(parse_flag_lin
 Transform transform_of(std::string_view flags) { return Transform::of(problem_of(flags)); }
 
 ContextOptions test_options(const std::string& arch) {
-  return {.arch = arch, .database = own_folder() / "no-databases", .cache = own_folder() / "../test-cache"};
+  return {.arch = arch,
+          .database = own_folder() / "no-databases",
+          .cache = own_folder() / "../test-cache",
+          .shipped_plans = false};
+}
+
+Record record_of(const std::string& flags, const std::string& schedule, const std::string& device) {
+  const Workload workload = workload_of(flags);
+  return {.shape = workload.transform.shape.key(),
+          .bucket = workload.transform.batch_bucket(),
+          .device = device,
+          .schedule = Schedule::parse(schedule).to_string(),
+          .milliseconds = 1,
+          .problem = workload.flags,
+          .toolchain = "an older toolchain",
+          .kernels = "[]",
+          .detail = "",
+          .date = "2027-01-01T00:00:00Z"};
 }
 
 void OnEachDevice::SetUp() {
@@ -27,7 +46,8 @@ void OnEachDevice::SetUp() {
   engine_ = std::make_shared<Engine>(test_options(info->arch), open_device(*info));
 }
 
-testing::AssertionResult OnEachDevice::is_right(const Transform& transform, std::string_view schedule) const {
+testing::AssertionResult OnEachDevice::is_right(const Transform& transform,
+                                                std::string_view schedule) const {
   const Choice choice = engine().choose(transform, schedule);
   try {
     const auto loaded = engine().plan(transform, choice);
@@ -37,7 +57,8 @@ testing::AssertionResult OnEachDevice::is_right(const Transform& transform, std:
     check_everything(bench, Plan(loaded));
     check_samples(bench, Plan(loaded), 4);
   } catch (const Error& error) {
-    return testing::AssertionFailure() << transform.describe() << " with " << choice.schedule.to_string() << ": " << error.what();
+    return testing::AssertionFailure() << transform.describe() << " with "
+                                       << choice.schedule.to_string() << ": " << error.what();
   }
   return testing::AssertionSuccess();
 }
@@ -74,7 +95,21 @@ std::vector<std::string> WithProgram::command_line(std::string_view arguments) c
   return command;
 }
 
-Finished WithProgram::nttforge(std::string_view arguments, const std::vector<std::string>& more, std::string_view input) const {
+void WithProgram::wrap_compiler(const std::string& script) {
+  write_file(path("cxx"), formatted(R"(#!/bin/bash
+[ "$1" = --version ] && exec echo "wrapped compiler $COMPILER_RELEASE"
+arguments=("$@")
+source=$(cat)
+compile() {{ exec {} "${{arguments[@]}}" <<< "$source"; }}
+{}
+)",
+                                    NTTFORGE_TEST_COMPILER, script));
+  std::filesystem::permissions(path("cxx"), std::filesystem::perms::owner_all);
+  environment_.push_back("NTTFORGE_CXX=" + path("cxx"));
+}
+
+Finished WithProgram::nttforge(std::string_view arguments, const std::vector<std::string>& more,
+                               std::string_view input) const {
   std::vector<std::string> command = command_line(arguments);
   append(command, more);
   return run_process(command, input);

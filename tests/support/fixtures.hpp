@@ -29,6 +29,10 @@ std::string refusal_of(const std::function<void()>& action) {
 /// No tuned plans, and one code cache for all tests.
 ContextOptions test_options(const std::string& arch);
 
+/// A clean, measured record of `schedule` for a problem.
+Record record_of(const std::string& flags, const std::string& schedule,
+                 const std::string& device = "a card");
+
 /// Runs once on "host" and once on "gpu", which is whatever GPU is visible.
 class OnEachDevice : public testing::TestWithParam<std::string> {
  protected:
@@ -39,7 +43,8 @@ class OnEachDevice : public testing::TestWithParam<std::string> {
   Context context() const { return Context(engine_); }
 
   /// Every output word, in place and out of place, and a few against the definition.
-  testing::AssertionResult is_right(const Transform& transform, std::string_view schedule = {}) const;
+  testing::AssertionResult is_right(const Transform& transform,
+                                    std::string_view schedule = {}) const;
 
   /// Runs a problem with tight strides on the given elements.
   std::vector<Integer> outputs(const Problem& problem, const std::vector<Integer>& in,
@@ -49,8 +54,9 @@ class OnEachDevice : public testing::TestWithParam<std::string> {
   std::shared_ptr<Engine> engine_;
 };
 
-#define RUN_ON_EACH_DEVICE(Suite) \
-  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values("host", "gpu"), [](const auto& run) { return run.param; })
+#define RUN_ON_EACH_DEVICE(Suite)                                   \
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values("host", "gpu"), \
+                           [](const auto& run) { return run.param; })
 
 /// Runs the real program, with databases and a cache of its own.
 class WithProgram : public testing::Test {
@@ -60,10 +66,15 @@ class WithProgram : public testing::Test {
                     std::string_view input = {}) const;
 
   std::vector<std::string> command_line(std::string_view arguments) const;
+
+  /// Makes the host compiler a shell script. Its source is in $source, and `compile` compiles that.
+  void wrap_compiler(const std::string& script);
+
   std::string path(std::string_view name) const { return folder_.path() / name; }
 
   const TemporaryFolder folder_;
-  std::vector<std::string> environment_{"NTTFORGE_DB=" + path("db"), "NTTFORGE_CACHE=" + path("cache")};
+  std::vector<std::string> environment_{"NTTFORGE_DB=" + path("db"),
+                                        "NTTFORGE_CACHE=" + path("cache")};
 };
 
 inline void PrintTo(const Integer& value, std::ostream* out) { *out << value.to_string(); }

@@ -11,7 +11,9 @@ constexpr unsigned limb_patterns = 216;  // every combination of three limbs
 
 bool is_negative(const Integer& value) { return value.bit(255); }
 bool is_signed(const Contract::Range& range) { return range.bytes < 32 && is_negative(range.low); }
-bool holds(const Contract::Range& range, const Integer& value) { return value - range.low < range.high - range.low; }
+bool holds(const Contract::Range& range, const Integer& value) {
+  return value - range.low < range.high - range.low;
+}
 
 /// What the low bytes of `cell` stand for in the range's type.
 Integer value_in(const Contract::Range& range, const Integer& cell) {
@@ -22,11 +24,13 @@ Integer value_in(const Contract::Range& range, const Integer& cell) {
 }
 
 Integer residue(const PrimeField& field, const Contract::Range& range, const Integer& value) {
-  return is_signed(range) && is_negative(value) ? field.sub(0, Integer{} - value) : field.reduce(value);
+  return is_signed(range) && is_negative(value) ? field.sub(0, Integer{} - value)
+                                                : field.reduce(value);
 }
 
 std::string shown(const Contract::Range& range, const Integer& value) {
-  return is_signed(range) && is_negative(value) ? "-" + (Integer{} - value).to_string() : value.to_string();
+  return is_signed(range) && is_negative(value) ? "-" + (Integer{} - value).to_string()
+                                                : value.to_string();
 }
 
 }  // namespace
@@ -38,7 +42,8 @@ std::vector<Integer> edge_values(const Contract::Range& range, const Integer& mo
   for (unsigned pattern = 0; pattern < limb_patterns; ++pattern) {
     Integer value;
     for (unsigned limb = 0, rest = pattern; limb < limbs; ++limb, rest /= edge_limbs.size()) {
-      value = value + (Integer{edge_limbs[(limb < 3 ? rest : random()) % edge_limbs.size()]} << (32 * limb));
+      value = value + (Integer{edge_limbs[(limb < 3 ? rest : random()) % edge_limbs.size()]}
+                       << (32 * limb));
     }
     // Patterns that are too large keep their low limbs.
     value = value_in(range, value);
@@ -47,13 +52,16 @@ std::vector<Integer> edge_values(const Contract::Range& range, const Integer& mo
   }
   std::vector<Integer> landmarks{range.low, range.high, modulus >> 1};
   for (u64 multiple = 0; multiple <= 16; ++multiple) landmarks.push_back(modulus * multiple);
-  for (const Integer& landmark : landmarks) values.insert({landmark - 2, landmark - 1, landmark, landmark + 1});
-  for (int i = 0; i < 16; ++i) values.insert((range.high >> 32) * u32(random()) + u32(random()) % 4096);
+  for (const Integer& landmark : landmarks)
+    values.insert({landmark - 2, landmark - 1, landmark, landmark + 1});
+  for (int i = 0; i < 16; ++i)
+    values.insert((range.high >> 32) * u32(random()) + u32(random()) % 4096);
   std::erase_if(values, [&](const Integer& value) { return !holds(range, value); });
   return {values.begin(), values.end()};
 }
 
-std::optional<std::string> find_broken_contract(Engine& engine, const Kernel& kernel, const PrimeField& field,
+std::optional<std::string> find_broken_contract(Engine& engine, const Kernel& kernel,
+                                                const PrimeField& field,
                                                 const std::vector<Contract>& contracts) {
   const auto function = engine.load({kernel})[0];
   Queue queue(engine.device(), engine.setup_stream());
@@ -65,21 +73,29 @@ std::optional<std::string> find_broken_contract(Engine& engine, const Kernel& ke
 
     const Buffer memory(engine.device(), (a.size() + b.size() + results.size()) * sizeof(Integer));
     auto* const cells = static_cast<Integer*>(memory.data());
-    const ContractArguments arguments{cells, cells + a.size(), cells + a.size() + b.size(),
-                                      field.modulus().words[0], u32(a.size()), u32(b.size()), index};
+    const ContractArguments arguments{cells,
+                                      cells + a.size(),
+                                      cells + a.size() + b.size(),
+                                      field.modulus().words[0],
+                                      u32(a.size()),
+                                      u32(b.size()),
+                                      index};
     queue.upload(cells, a.data(), a.size() * sizeof(Integer));
     queue.upload(cells + a.size(), b.data(), b.size() * sizeof(Integer));
-    function->launch(engine.setup_stream(), {u32(ceil_div(results.size(), kernel.threads))}, &arguments, false);
+    function->launch(engine.setup_stream(), {u32(ceil_div(results.size(), kernel.threads))},
+                     &arguments);
     queue.download(results.data(), arguments.results, results.size() * sizeof(Integer));
 
     for (std::size_t pair = 0; pair < results.size(); ++pair) {
       const Integer& x = a[pair / b.size()];
       const Integer& y = b[pair % b.size()];
       const Integer result = value_in(contract.r, results[pair]);
-      const Integer expected = contract.residue(residue(field, contract.a, x), residue(field, contract.b, y));
+      const Integer expected =
+          contract.residue(residue(field, contract.a, x), residue(field, contract.b, y));
       if (holds(contract.r, result) && residue(field, contract.r, result) == expected) continue;
-      return formatted("`{}` gives {} for a = {} and b = {} modulo {}", contract.statement, shown(contract.r, result),
-                       shown(contract.a, x), shown(contract.b, y), field.modulus().to_string());
+      return formatted("`{}` gives {} for a = {} and b = {} modulo {}", contract.statement,
+                       shown(contract.r, result), shown(contract.a, x), shown(contract.b, y),
+                       field.modulus().to_string());
     }
   }
   return std::nullopt;

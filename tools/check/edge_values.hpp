@@ -10,7 +10,8 @@ std::vector<Integer> edge_values(const Contract::Range& range, const Integer& mo
 
 /// Runs each of the contracts that `kernel` was made from on all pairs of edge values. Returns a
 /// description of the first result that breaks its contract.
-std::optional<std::string> find_broken_contract(Engine& engine, const Kernel& kernel, const PrimeField& field,
+std::optional<std::string> find_broken_contract(Engine& engine, const Kernel& kernel,
+                                                const PrimeField& field,
                                                 const std::vector<Contract>& contracts);
 
 }  // namespace nttforge

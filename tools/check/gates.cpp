@@ -16,7 +16,8 @@ std::vector<Element> sample_outputs(const Transform& transform, unsigned count) 
   std::vector<Element> elements{{0, 0, 0}, {extent.batch - 1, extent.limbs - 1, size - 1}};
   std::mt19937_64 random(count);
   while (elements.size() < count) {
-    elements.push_back({random() % extent.batch, unsigned(random() % extent.limbs), random() % size});
+    elements.push_back(
+        {random() % extent.batch, unsigned(random() % extent.limbs), random() % size});
   }
   return elements;
 }
@@ -30,14 +31,16 @@ void expect_output(Workbench& bench, Element element, const Integer& expected) {
 
 void check_addresses(const Tile& tile, const Placement& placement, const AddressMap& map) {
   std::multiset<unsigned> address_bits;
-  for (const auto* slots : {&placement.registers, &placement.threads, &tile.block_slots, &tile.folded_slots}) {
+  for (const auto* slots :
+       {&placement.registers, &placement.threads, &tile.block_slots, &tile.folded_slots}) {
     for (const Slot slot : *slots) {
       if (slot < first_line_slot && map[slot]) address_bits.insert(*map[slot]);
     }
   }
   const auto width = map.size() - std::size_t(std::count(map.begin(), map.end(), std::nullopt));
   for (unsigned bit = 0; bit < width; ++bit) {
-    if (address_bits.count(bit) != 1) fail<Error>("address bit {} is not set by exactly one slot", bit);
+    if (address_bits.count(bit) != 1)
+      fail<Error>("address bit {} is not set by exactly one slot", bit);
   }
 }
 
@@ -47,7 +50,8 @@ void check_lds(const LdsLayout& lds, const Placement& placement) {
   std::vector<bool> taken(lds.elements);
   for (u32 element = 0; element < pow2(unsigned(slots.size())); ++element) {
     const u32 index = lds.index(slots, element);
-    if (index >= taken.size() || taken[index]) fail<Error>("LDS index {} is out of range or used twice", index);
+    if (index >= taken.size() || taken[index])
+      fail<Error>("LDS index {} is out of range or used twice", index);
     taken[index] = true;
   }
 }
@@ -70,7 +74,8 @@ std::string check_arithmetic(Engine& engine, const LoadedPlan& plan) {
     const std::vector<Contract> contracts = contracts_of(words, field);
     for (const auto& [form, wave] : forms) {
       const Kernel kernel = contract_kernel(words, engine.target(), contracts, form, wave);
-      if (const auto broken = find_broken_contract(engine, kernel, field, contracts)) throw Error(*broken);
+      if (const auto broken = find_broken_contract(engine, kernel, field, contracts))
+        throw Error(*broken);
     }
     checked = contracts.size();
   }
@@ -84,7 +89,9 @@ std::string check_roots(const Transform& transform) {
       fail<Error>("{} does not have order 2^{}", limb.root.to_string(), log_order);
     }
   }
-  return formatted("{} has order 2^{}", transform.shape.rns ? "each root" : transform.limbs[0].root.to_string(), log_order);
+  return formatted("{} has order 2^{}",
+                   transform.shape.rns ? "each root" : transform.limbs[0].root.to_string(),
+                   log_order);
 }
 
 std::string check_layouts(const std::vector<Pass>& passes) {
@@ -119,13 +126,15 @@ std::string check_samples(Workbench& bench, const Plan& plan, unsigned count) {
 
 std::string check_everything(Workbench& bench, const Plan& plan) {
   bench.compute_reference();
-  if (!bench.matches(plan)) fail<Error>("the output, or the memory around it, differs from the CPU's");
+  if (!bench.matches(plan))
+    fail<Error>("the output, or the memory around it, differs from the CPU's");
   const std::optional<bool> in_place = bench.matches_in_place(plan);
   if (in_place == false) fail<Error>("in place, the output differs from the CPU's");
   if (!bench.inputs_intact()) fail<Error>("the input was changed");
   const Transform& transform = bench.transform();
   return formatted("all {} outputs equal the CPU's radix-2 transform{}",
-                   transform.count() << transform.shape.log_out(), in_place ? ", in and out of place" : "");
+                   transform.count() << transform.shape.log_out(),
+                   in_place ? ", in and out of place" : "");
 }
 
 }  // namespace nttforge

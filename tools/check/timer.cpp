@@ -17,9 +17,12 @@ double Samples::percentile(unsigned percent) const {
   return sorted.at(ceil_div(sorted.size() * percent, 100) - 1);
 }
 
-double Samples::noise() const { return size() < 2 ? 0 : (percentile(75) - percentile(25)) / median(); }
+double Samples::noise() const {
+  return size() < 2 ? 0 : (percentile(75) - percentile(25)) / median();
+}
 
-Timer::Timer(Workbench& bench) : bench_(bench), device_(*bench.engine().device()), calls_{bench.call()} {
+Timer::Timer(Workbench& bench)
+    : bench_(bench), device_(*bench.engine().device()), calls_{bench.call()} {
   const Transform& transform = bench.transform();
   const auto copy_of = [&](const void* original, u64 bytes) -> void* {
     if (original == nullptr) return nullptr;
@@ -28,17 +31,20 @@ Timer::Timer(Workbench& bench) : bench_(bench), device_(*bench.engine().device()
     return copy;
   };
   const auto bytes = double(transform.input_bytes() + transform.output_bytes());
-  const double sets = std::min(std::ceil(2.2e6 * bench.engine().target().cache_megabytes / bytes), max_buffer_sets);
+  const double sets =
+      std::min(std::ceil(2.2e6 * bench.engine().target().cache_megabytes / bytes), max_buffer_sets);
   while (double(calls_.size()) < sets && device_.info().backend != Backend::host) {
-    calls_.push_back({.in = copy_of(calls_[0].in.address, transform.input_bytes()),
-                      .in2 = copy_of(calls_[0].in2.address, transform.input_bytes()),
-                      .out = buffers_.emplace_back(bench.engine().device(), transform.output_bytes()).data()});
+    calls_.push_back(
+        {.in = copy_of(calls_[0].in.address, transform.input_bytes()),
+         .in2 = copy_of(calls_[0].in2.address, transform.input_bytes()),
+         .out = buffers_.emplace_back(bench.engine().device(), transform.output_bytes()).data()});
   }
 }
 
 Timer::Graph Timer::record(const Plan& plan, double milliseconds) {
   bench_.queue().reserve(plan);
-  const double one_call = device_.time(bench_.stream(), 1, [] {}, [&] { bench_.queue().execute(plan, calls_[0]); })[0];
+  const double one_call = device_.time(
+      bench_.stream(), 1, [] {}, [&] { bench_.queue().execute(plan, calls_[0]); })[0];
   const double wanted = std::min(std::ceil(milliseconds / one_call), max_calls_per_graph);
   // A GPU is worth timing over whole turns of the buffers; an emulator is far too slow for that.
   const bool slow = one_call > 20 * milliseconds;
@@ -55,7 +61,8 @@ Timer::Graph Timer::record(const Plan& plan, double milliseconds) {
 std::vector<double> Timer::steady(const Graph& graph, unsigned samples) {
   // The extra launch keeps the device busy while the first timed one is being queued.
   if (device_.info().backend != Backend::host) graph.launch();
-  std::vector<double> times = device_.time(bench_.stream(), samples, [] {}, graph.launch);
+  std::vector<double> times = device_.time(
+      bench_.stream(), samples, [] {}, graph.launch);
   for (double& time : times) time /= graph.calls;
   return times;
 }

@@ -21,20 +21,24 @@ Workbench::Workbench(Engine& engine, const Transform& transform, u64 seed)
 void Workbench::compute_reference() {
   expected_ = Buffer(engine_.device(), out_.size());
   verdict_ = Buffer(engine_.device(), sizeof(u32));
-  auto compare = std::async(std::launch::async, [&] { return engine_.load({compare_kernel(engine_.target())})[0]; });
+  auto compare = std::async(std::launch::async,
+                            [&] { return engine_.load({compare_kernel(engine_.target())})[0]; });
   const Words answer = reference_output(transform_, operands_);
   engine_.device()->fill(stream(), expected_.data(), poison, expected_.size());
-  queue_.upload(static_cast<std::byte*>(expected_.data()) + guard_bytes, answer.data(), answer.size_bytes());
+  queue_.upload(static_cast<std::byte*>(expected_.data()) + guard_bytes, answer.data(),
+                answer.size_bytes());
   compare_ = compare.get();
 }
 
 bool Workbench::output_is_expected() {
   // Many words to a thread on the CPU, where a thread is dear; enough threads to fill a GPU.
   const u64 words = out_.size() / sizeof(u32);
-  const u64 blocks = std::min<u64>(ceil_div(words, u64{16} * utility_threads), u64{64} * engine_.device()->info().units);
-  const CompareArguments arguments{out_.data(), expected_.data(), verdict_.data(), words, blocks * utility_threads};
+  const u64 blocks = std::min<u64>(ceil_div(words, u64{16} * utility_threads),
+                                   u64{64} * engine_.device()->info().units);
+  const CompareArguments arguments{out_.data(), expected_.data(), verdict_.data(), words,
+                                   blocks * utility_threads};
   engine_.device()->fill(stream(), verdict_.data(), 0, verdict_.size());
-  compare_->launch(stream(), {u32(blocks)}, &arguments, false);
+  compare_->launch(stream(), {u32(blocks)}, &arguments);
   u32 differs = 1;
   queue_.download(&differs, verdict_.data(), sizeof differs);
   return differs == 0;
@@ -49,7 +53,8 @@ bool Workbench::matches(const Plan& plan) {
 std::optional<bool> Workbench::matches_in_place(const Plan& plan) {
   // Otherwise input would be left in the output's padding, or the call would be refused.
   const Strided out = transform_.output();
-  const bool covers_input = out.stride == out.tight_stride() && in_.size() <= transform_.output_bytes();
+  const bool covers_input =
+      out.stride == out.tight_stride() && in_.size() <= transform_.output_bytes();
   const bool same_stride = transform_.extent.in_stride == out.stride;
   if (transform_.shape.log_blowup > 0 ? !covers_input : !same_stride) return std::nullopt;
 

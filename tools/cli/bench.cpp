@@ -10,7 +10,8 @@ constexpr unsigned sample_count = 31;
 constexpr double graph_ms = 4;
 constexpr unsigned checked_outputs = 4;
 
-BenchResult measure(Engine& engine, const Workload& workload, const std::string& schedule, const BenchOptions& options) {
+BenchResult measure(Engine& engine, const Workload& workload, const std::string& schedule,
+                    const BenchOptions& options) {
   const auto start = std::chrono::steady_clock::now();
   Workbench bench(engine, workload.transform, 3);
   const Plan plan(engine.plan(workload.transform, engine.choose(workload.transform, schedule)));
@@ -42,11 +43,15 @@ int bench_command(const Request& request, const BenchOptions& options) {
   for (const Workload& workload : workloads) width = std::max(width, workload.name.size());
   std::vector<BenchResult> results;
   for (const Workload& workload : workloads) {
-    const BenchResult& result = results.emplace_back(measure(engine, workload, request.schedule, options));
+    const BenchResult& result =
+        results.emplace_back(measure(engine, workload, request.schedule, options));
     if (files.use_standard_output()) continue;
-    if (results.size() == 1) print_line("{:<{}} {:>10} {:>10} {:>8}  {}", "name", width, "median ms", "p95 ms", "GB/s", "plan");
-    print_line("{:<{}} {:>#10.4g} {:>#10.4g} {:>8.1f}  {}", workload.name, width, result.samples.median(),
-               result.samples.percentile(95), result.bytes_per_second() / 1e9, result.source);
+    if (results.size() == 1)
+      print_line("{:<{}} {:>10} {:>10} {:>8}  {}", "name", width, "median ms", "p95 ms", "GB/s",
+                 "plan");
+    print_line("{:<{}} {:>#10.4g} {:>#10.4g} {:>8.1f}  {}", workload.name, width,
+               result.samples.median(), result.samples.percentile(95),
+               result.bytes_per_second() / 1e9, result.source);
   }
   files.write(engine.device()->info(), mode, results);
   return 0;

@@ -30,7 +30,8 @@ class BenchFiles {
   BenchFiles(const std::string& json_path, const std::string& csv_path);
 
   bool use_standard_output() const { return use_standard_output_; }
-  void write(const DeviceInfo& device, const std::string& mode, const std::vector<BenchResult>& results);
+  void write(const DeviceInfo& device, const std::string& mode,
+             const std::vector<BenchResult>& results);
 
  private:
   std::optional<OutputFile> json_;

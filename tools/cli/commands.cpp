@@ -18,7 +18,9 @@ Transform Request::transform() const {
   return all[0].transform;
 }
 
-void print_text(std::string_view line) { write_all(STDOUT_FILENO, formatted("{}\n", line), "standard output"); }
+void print_text(std::string_view line) {
+  write_all(STDOUT_FILENO, formatted("{}\n", line), "standard output");
+}
 
 void report_text(std::string_view line) { std::fputs(formatted("{}\n", line).c_str(), stderr); }
 

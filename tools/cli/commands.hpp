@@ -42,6 +42,7 @@ struct TuneOptions {
   std::string shard = "0/1";
   std::vector<std::string> only;
   bool exhaustive = false;
+  bool verbose = false;
   unsigned jobs = 0;
   bool require_device = false;
 };

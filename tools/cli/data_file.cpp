@@ -9,17 +9,22 @@ namespace {
 /// Checks values against the bound of the limb that they belong to.
 class InputRange {
  public:
-  explicit InputRange(const Transform& transform) : layout_(transform.input()), word_bits_(8 * transform.shape.words.bytes) {
-    for (const Limb& limb : transform.limbs) largest_.push_back(largest_input(transform.shape, limb.modulus));
+  explicit InputRange(const Transform& transform)
+      : layout_(transform.input()), word_bits_(8 * transform.shape.words.bytes) {
+    for (const Limb& limb : transform.limbs)
+      largest_.push_back(largest_input(transform.shape, limb.modulus));
   }
 
   void check(u64 index, const Integer& value) const {
-    const u64 column = layout_.limbs > 1 || layout_.stride != layout_.tight_stride() ? index % layout_.stride : 0;
+    const u64 column =
+        layout_.limbs > 1 || layout_.stride != layout_.tight_stride() ? index % layout_.stride : 0;
     const bool is_padding = column >= layout_.tight_stride();
-    if (is_padding && value.bit_width() > word_bits_) fail("{} does not fit in {} bits", value.to_string(), word_bits_);
+    if (is_padding && value.bit_width() > word_bits_)
+      fail("{} does not fit in {} bits", value.to_string(), word_bits_);
     if (is_padding) return;
     const Integer& largest = largest_[layout_.limbs > 1 ? column >> layout_.log_size : 0];
-    if (value > largest) fail("{} is out of range: the largest input is {}", value.to_string(), largest.to_string());
+    if (value > largest)
+      fail("{} is out of range: the largest input is {}", value.to_string(), largest.to_string());
   }
 
  private:
@@ -33,7 +38,8 @@ u64 read_numbers(const std::string& path, const InputRange& range, Words& words)
   const std::string contents = read_text(path);
   const std::string_view text = contents;
   u64 count = 0;
-  for (std::size_t start = text.find_first_not_of(separators); start != std::string_view::npos; ++count) {
+  for (std::size_t start = text.find_first_not_of(separators); start != std::string_view::npos;
+       ++count) {
     const std::size_t end = text.find_first_of(separators, start);
     try {
       const Integer value = Integer::parse(text.substr(start, end - start));
@@ -55,9 +61,11 @@ u64 read_binary(const std::string& path, const InputRange& range, Words& words) 
   const u64 word_bytes = words.size_bytes() / words.size();
   const u64 bytes = read_some(file.get(), words.data(), words.size_bytes(), path);
   if (char extra = 0; read_some(file.get(), &extra, 1, path) > 0) {
-    fail("{} is longer than the {} words of {} bytes that this problem takes", path, words.size(), word_bytes);
+    fail("{} is longer than the {} words of {} bytes that this problem takes", path, words.size(),
+         word_bytes);
   }
-  if (bytes % word_bytes != 0) fail("{} has {} bytes, which is not a whole number of {}-byte words", path, bytes, word_bytes);
+  if (bytes % word_bytes != 0)
+    fail("{} has {} bytes, which is not a whole number of {}-byte words", path, bytes, word_bytes);
   u64 index = 0;
   try {
     for (; index < bytes / word_bytes; ++index) range.check(index, words.get(index));
@@ -69,7 +77,9 @@ u64 read_binary(const std::string& path, const InputRange& range, Words& words) 
 
 }  // namespace
 
-u64 file_elements(const Strided& layout) { return layout.span() + layout.stride - layout.tight_stride(); }
+u64 file_elements(const Strided& layout) {
+  return layout.span() + layout.stride - layout.tight_stride();
+}
 
 Words read_input(const std::string& path, Format format, const Transform& transform) {
   Words words(file_elements(transform.input()), transform.shape.words.bytes);
@@ -83,7 +93,8 @@ Words read_input(const std::string& path, Format format, const Transform& transf
 }
 
 void write_output(OutputFile& file, Format format, const Words& words) {
-  if (format == Format::bin) return file.write({reinterpret_cast<const char*>(words.data()), words.size_bytes()});
+  if (format == Format::bin)
+    return file.write({reinterpret_cast<const char*>(words.data()), words.size_bytes()});
   std::string lines;
   for (u64 index = 0; index < words.size(); ++index) {
     (lines += words.get(index).to_string()) += '\n';

@@ -16,7 +16,8 @@ using Access = TuningDb::Access;
 
 fs::path folder_of(const Request& request) {
   fs::path folder = Settings::of(request.context).database;
-  if (folder.empty()) fail<Error>("there is no database folder: pass --db, or set NTTFORGE_DB or HOME");
+  if (folder.empty())
+    fail<Error>("there is no database folder: pass --db, or set NTTFORGE_DB or HOME");
   return folder;
 }
 
@@ -55,7 +56,8 @@ std::vector<Entry> entries_of(const fs::path& file, bool with_trials) {
 
 std::vector<Entry> own_entries(const Request& request, bool with_trials) {
   std::vector<Entry> entries;
-  for (const fs::path& file : databases_in(request, folder_of(request))) append(entries, entries_of(file, with_trials));
+  for (const fs::path& file : databases_in(request, folder_of(request)))
+    append(entries, entries_of(file, with_trials));
   return entries;
 }
 
@@ -81,7 +83,8 @@ int absorb(const Request& request, const std::vector<Entry>& entries) {
         taken += !entry->is_trial && database.offer_winner(entry->record) ? 1 : 0;
       }
     });
-    print_line("{}: took {} of {} winners, and {} trials", file.string(), taken, own.size() - trials, trials);
+    print_line("{}: took {} of {} winners, and {} trials", file.string(), taken,
+               own.size() - trials, trials);
   }
   return 0;
 }
@@ -101,7 +104,8 @@ std::vector<std::string> faults_of(const fs::path& file) {
     for (const Entry& entry : entries_of(file, true)) attempt([&] { check_entry(entry); });
     for (const std::string& key : database.source_digests()) {
       const PackedCode code = database.code(key).value();
-      if (digest(code.bytes) != code.code_digest) faults.push_back(formatted("the code {} is damaged", quote(key)));
+      if (digest(code.bytes) != code.code_digest)
+        faults.push_back(formatted("the code {} is damaged", quote(key)));
     }
   });
   return faults;
@@ -126,7 +130,8 @@ void check_entry(const Entry& entry) {
   const Record& record = entry.record;
   try {
     const Transform transform = workload_of(record.problem).transform;
-    if (transform.shape.key() != record.shape || transform.batch_bucket() != record.bucket) fail("its shape or bucket is another problem's");
+    if (transform.shape.key() != record.shape || transform.batch_bucket() != record.bucket)
+      fail("its shape or bucket is another problem's");
     if (!entry.is_trial && !record.has_time()) fail("a winner must be measured or estimated");
     lower(transform.shape, Target::named(entry.arch), Schedule::parse(record.schedule));
   } catch (const InvalidInput& error) {
@@ -135,18 +140,22 @@ void check_entry(const Entry& entry) {
 }
 
 int db_list(const Request& request, const DbOptions& /*options*/) {
-  const auto list = [&](const std::string& title, const std::string& arch, std::vector<Record> winners) {
+  const auto list = [&](const std::string& title, const std::string& arch,
+                        std::vector<Record> winners) {
     const std::unique_ptr<Engine> engine = engine_with_compiler(request, arch);
     std::sort(winners.begin(), winners.end());
     print_line("{}: {} plans", title, winners.size());
     for (const Record& winner : winners) {
-      print_line("  {}\n    {:.4g} ms {}{}{}{}\n    {}", winner.problem, winner.milliseconds, name_of(winner.outcome),
-                 winner.device.empty() ? "" : " on " + winner.device, winner.is_noisy() ? ", noisy" : "",
-                 engine && engine->is_outdated(winner.toolchain) ? ", due for a retune" : "", winner.schedule);
+      print_line("  {}\n    {:.4g} ms {}{}{}{}\n    {}", winner.problem, winner.milliseconds,
+                 name_of(winner.outcome), winner.device.empty() ? "" : " on " + winner.device,
+                 winner.is_noisy() ? ", noisy" : "",
+                 engine && engine->is_outdated(winner.toolchain) ? ", due for a retune" : "",
+                 winner.schedule);
     }
   };
   const std::vector<fs::path> files = databases_in(request, folder_of(request));
-  for (const fs::path& file : files) list(file.string(), arch_of(file), TuningDb(file, Access::read).winners());
+  for (const fs::path& file : files)
+    list(file.string(), arch_of(file), TuningDb(file, Access::read).winners());
   if (files.empty()) report("{} holds no tuned plans", folder_of(request).string());
   if (request.context.arch.empty() || !request.context.shipped_plans) return 0;
   const std::string arch = Target::named(request.context.arch).arch;
@@ -155,7 +164,8 @@ int db_list(const Request& request, const DbOptions& /*options*/) {
 }
 
 int db_export(const Request& request, const DbOptions& options) {
-  write_file(options.output.empty() ? "-" : options.output, plan_text(own_entries(request, options.trials)));
+  write_file(options.output.empty() ? "-" : options.output,
+             plan_text(own_entries(request, options.trials)));
   return 0;
 }
 
@@ -177,7 +187,8 @@ int db_merge(const Request& request, const DbOptions& options) {
   std::vector<Entry> entries;
   for (const fs::path source : options.inputs) {
     if (!fs::exists(source)) fail("{} does not exist", source.string());
-    for (const fs::path& file : fs::is_directory(source) ? databases_in(request, source) : std::vector{source}) {
+    for (const fs::path& file :
+         fs::is_directory(source) ? databases_in(request, source) : std::vector{source}) {
       append(entries, entries_of(file, true));
     }
   }
@@ -190,7 +201,8 @@ int db_check(const Request& request, const DbOptions& /*options*/) {
   bool sound = true;
   for (const fs::path& file : files) {
     const std::vector<std::string> faults = faults_of(file);
-    print_line("{}: {}", file.string(), faults.empty() ? "ok" : formatted("{}", fmt::join(faults, "\n  ")));
+    print_line("{}: {}", file.string(),
+               faults.empty() ? "ok" : formatted("{}", fmt::join(faults, "\n  ")));
     sound = sound && faults.empty();
   }
   return sound ? 0 : 1;
@@ -199,7 +211,9 @@ int db_check(const Request& request, const DbOptions& /*options*/) {
 int db_prune(const Request& request, const DbOptions& options) {
   for (const fs::path& file : databases_in(request, folder_of(request))) {
     TuningDb database(file, Access::write);
-    const auto problem_of = [](const Record& trial) { return std::tuple{trial.shape, trial.bucket, trial.device}; };
+    const auto problem_of = [](const Record& trial) {
+      return std::tuple{trial.shape, trial.bucket, trial.device};
+    };
     std::vector<Record> trials = database.trials();
     sort_by(trials, [](const Record& trial) { return trial.milliseconds; });
     std::map<std::tuple<std::string, unsigned, std::string>, unsigned> kept;
@@ -207,7 +221,8 @@ int db_prune(const Request& request, const DbOptions& options) {
     for (const Record& trial : trials) {
       if (trial.has_time() && ++kept[problem_of(trial)] > options.keep) slow.insert(trial);
     }
-    print_line("{}: deleted {} trials", file.string(), database.prune_trials([&](const Record& trial) { return !slow.contains(trial); }));
+    print_line("{}: deleted {} trials", file.string(),
+               database.prune_trials([&](const Record& trial) { return !slow.contains(trial); }));
   }
   return 0;
 }

@@ -11,16 +11,22 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The user's winners and, for the problems asked for, whatever the loader picks.
-std::vector<std::pair<Transform, Choice>> plans_to_pack(const Engine& engine, const Request& request, const std::vector<Record>& winners) {
+std::vector<std::pair<Transform, Choice>> plans_to_pack(const Engine& engine,
+                                                        const Request& request,
+                                                        const std::vector<Record>& winners) {
   std::vector<std::pair<Transform, Choice>> plans;
   for (const Record& winner : winners) {
     check_entry({engine.target().arch, false, winner});
-    plans.emplace_back(workload_of(winner.problem).transform, Choice{Schedule::parse(winner.schedule)});
+    plans.emplace_back(workload_of(winner.problem).transform,
+                       Choice{Schedule::parse(winner.schedule)});
   }
   if (!request.flags.empty() || !request.suite.empty()) {
-    for (const Workload& workload : request.workloads()) plans.emplace_back(workload.transform, engine.choose(workload.transform));
+    for (const Workload& workload : request.workloads())
+      plans.emplace_back(workload.transform, engine.choose(workload.transform));
   }
-  if (plans.empty()) fail("there is nothing to pack for {}: tune first, or name a problem or a suite", engine.target().arch);
+  if (plans.empty())
+    fail("there is nothing to pack for {}: tune first, or name a problem or a suite",
+         engine.target().arch);
   return plans;
 }
 
@@ -32,11 +38,14 @@ int db_pack(const Request& request, const DbOptions& options) {
   const auto source = engine.settings().database_file(target.arch);
   const fs::path destination = TuningDb::file_in(options.output, target.arch);
   // A pack has no trials, and its winners may be fewer.
-  if (fs::exists(destination) && (destination == source || !TuningDb(destination, TuningDb::Access::read).trials().empty() ||
-                                  TuningDb(destination, TuningDb::Access::read).source_digests().empty())) {
-    fail("{} is a tuning database, and packing would replace it: choose another folder", destination.string());
+  if (fs::exists(destination) &&
+      (destination == source || !TuningDb(destination, TuningDb::Access::read).trials().empty() ||
+       TuningDb(destination, TuningDb::Access::read).source_digests().empty())) {
+    fail("{} is a tuning database, and packing would replace it: choose another folder",
+         destination.string());
   }
-  const std::vector<Record> winners = source ? TuningDb(*source, TuningDb::Access::read).winners() : std::vector<Record>{};
+  const std::vector<Record> winners =
+      source ? TuningDb(*source, TuningDb::Access::read).winners() : std::vector<Record>{};
 
   // Built for the bare architecture, code loads whatever the card's xnack and sramecc settings.
   ContextOptions bare = request.context;
@@ -49,17 +58,21 @@ int db_pack(const Request& request, const DbOptions& options) {
     for (const Record& winner : winners) pack.offer_winner(winner);
     for (const auto& [transform, choice] : plans_to_pack(engine, request, winners)) {
       // With the card at hand the code is checked now, and not by every process that loads it.
-      const Schedule schedule = builder.device() ? builder.plan(transform, choice)->choice().schedule : choice.schedule;
+      const Schedule schedule =
+          builder.device() ? builder.plan(transform, choice)->choice().schedule : choice.schedule;
       for (const Schedule& packed : std::set{choice.schedule, schedule}) {
-        for (const Kernel& kernel : plan_kernels(transform.shape, builder.target(), packed)) pack.add_code(builder.code(kernel));
+        for (const Kernel& kernel : plan_kernels(transform.shape, builder.target(), packed))
+          pack.add_code(builder.code(kernel));
       }
     }
   });
 
   fs::create_directories(options.output);
   write_file(destination, read_file(draft_file));
-  fs::permissions(destination, fs::perms::owner_read | fs::perms::group_read | fs::perms::others_read);
-  print_line("{}: {} winners and {} kernels, {}", destination.string(), winners.size(), pack.source_digests().size(), size_text(fs::file_size(destination)));
+  fs::permissions(destination,
+                  fs::perms::owner_read | fs::perms::group_read | fs::perms::others_read);
+  print_line("{}: {} winners and {} kernels, {}", destination.string(), winners.size(),
+             pack.source_digests().size(), size_text(fs::file_size(destination)));
   return 0;
 }
 

@@ -8,7 +8,8 @@ namespace {
 std::string compiler_state(const BackendState& state) {
   constexpr std::array usual_arch{"gfx1100", "sm_90", "host"};
   try {
-    const std::string arch = state.devices.empty() ? usual_arch.at(std::size_t(state.backend)) : state.devices[0].arch;
+    const std::string arch =
+        state.devices.empty() ? usual_arch.at(std::size_t(state.backend)) : state.devices[0].arch;
     return Compiler::of(Target::named(arch))->version();
   } catch (const Error& error) {
     return formatted("none: {}", error.what());
@@ -22,7 +23,8 @@ int devices_command() {
   for (const Backend backend : values_of<Backend>()) {
     const BackendState state = inspect_backend(backend);
     print_line("{}\n  compiler  {}", name_of(backend), compiler_state(state));
-    if (state.devices.empty()) print_line("  device    none{}: {}", state.has_card ? " that opens" : "", state.problem);
+    if (state.devices.empty())
+      print_line("  device    none{}: {}", state.has_card ? " that opens" : "", state.problem);
     for (const DeviceInfo& device : state.devices) {
       print_line("  device {}  {}: {}, {}, {}", backend == Backend::host ? 0 : gpus++, device.arch,
                  device.model(), size_text(device.memory_bytes), device.driver);

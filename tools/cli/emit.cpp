@@ -9,15 +9,18 @@ enum class Product { source, context, assembly, object };
 constexpr auto spellings(Product) { return std::array{"source", "context", "asm", "object"}; }
 
 std::string extension(Product product, Backend backend) {
-  constexpr std::array<std::array<const char*, 3>, 4> by_backend{
-      {{"hip", "cu", "cpp"}, {"json", "json", "json"}, {"s", "ptx", "s"}, {"hsaco", "cubin", "so"}}};
+  constexpr std::array<std::array<const char*, 3>, 4> by_backend{{{"hip", "cu", "cpp"},
+                                                                  {"json", "json", "json"},
+                                                                  {"s", "ptx", "s"},
+                                                                  {"hsaco", "cubin", "so"}}};
   return by_backend.at(std::size_t(product)).at(std::size_t(backend));
 }
 
 std::string contents(Engine& engine, const Kernel& kernel, Product product) {
   if (product == Product::source) return kernel.source;
   if (product == Product::context) return kernel.context + '\n';
-  return product == Product::assembly ? engine.cache().compiler().assembly(kernel) : engine.code(kernel).bytes;
+  return product == Product::assembly ? engine.cache().compiler().assembly(kernel)
+                                      : engine.code(kernel).bytes;
 }
 
 }  // namespace
@@ -29,10 +32,13 @@ int emit_command(const Request& request, const EmitOptions& options) {
   const Target& target = engine.target();
 
   std::vector<std::pair<std::string, std::string>> files;
-  const std::vector<Kernel> kernels = plan_kernels(transform.shape, target, engine.choose(transform, request.schedule).schedule);
+  const std::vector<Kernel> kernels =
+      plan_kernels(transform.shape, target, engine.choose(transform, request.schedule).schedule);
   for (const Kernel& kernel : kernels) {
-    const std::string role = &kernel == &kernels.back() ? "setup" : formatted("pass{}", files.size() + 1);
-    files.emplace_back(formatted("{}_{}.{}", role, kernel.name, extension(product, target.backend)), contents(engine, kernel, product));
+    const std::string role =
+        &kernel == &kernels.back() ? "setup" : formatted("pass{}", files.size() + 1);
+    files.emplace_back(formatted("{}_{}.{}", role, kernel.name, extension(product, target.backend)),
+                       contents(engine, kernel, product));
   }
 
   const std::filesystem::path folder = options.folder;

@@ -16,13 +16,17 @@ class CommandLine {
   CommandLine() {
     app_.require_subcommand(1);
     app_.set_version_flag("--version", "nttforge " NTTFORGE_VERSION);
-    request_.context.warn = [](const std::string& message) { report("nttforge: warning: {}", message); };
+    request_.context.warn = [](const std::string& message) {
+      report("nttforge: warning: {}", message);
+    };
     add_tune();
     add_run();
-    with_suite(on_problem("verify", "Check plans against the CPU", [this] { return verify_command(request_); }));
+    with_suite(on_problem("verify", "Check plans against the CPU",
+                          [this] { return verify_command(request_); }));
     add_bench();
-    on_problem("explain", "Say which schedule is used, why, and what it costs", [this] { return explain_command(request_, json_); })
-        .add_flag("--json", json_, "Print JSON");
+    on_problem("explain", "Say which schedule is used, why, and what it costs", [this] {
+      return explain_command(request_, json_);
+    }).add_flag("--json", json_, "Print JSON");
     add_emit();
     command("devices", "List devices and compilers", devices_command);
     add_db();
@@ -36,94 +40,144 @@ class CommandLine {
       return app_.exit(help);
     } catch (const CLI::ParseError& error) {
       const std::vector<std::string> unknown = app_.remaining(true);
-      fail("{}; see nttforge --help", unknown.empty() ? error.what() : "unknown argument " + quote(unknown[0]));
+      fail("{}; see nttforge --help",
+           unknown.empty() ? error.what() : "unknown argument " + quote(unknown[0]));
     }
     return status_;
   }
 
  private:
-  CLI::App& command(const std::string& name, const std::string& help, const std::function<int()>& action) {
+  CLI::App& command(const std::string& name, const std::string& help,
+                    const std::function<int()>& action) {
     return *app_.add_subcommand(name, help)->callback([this, action] { status_ = action(); });
   }
 
-  static void add_count(CLI::App& to, const std::string& flag, unsigned& value, const std::string& help) {
-    to.add_option_function<std::string>(flag, [flag, &value](const std::string& text) { value = unsigned(parse_count(text, flag, 1024)); }, help)->type_name("N");
+  static void add_count(CLI::App& to, const std::string& flag, unsigned& value,
+                        const std::string& help) {
+    to.add_option_function<std::string>(
+          flag,
+          [flag, &value](const std::string& text) {
+            value = unsigned(parse_count(text, flag, 1024));
+          },
+          help)
+        ->type_name("N");
   }
 
   CLI::App& with_problem(CLI::App& sub) {
     for (const Flag& flag : problem_flags()) {
-      const auto store = [this, flag](const std::string& text) { request_.flags[flag.name] = text; };
-      sub.add_option_function<std::string>(flag.name, store, flag.help)->type_name(flag.value)->group("Problem");
+      const auto store = [this, flag](const std::string& text) {
+        request_.flags[flag.name] = text;
+      };
+      sub.add_option_function<std::string>(flag.name, store, flag.help)
+          ->type_name(flag.value)
+          ->group("Problem");
     }
     return sub;
   }
 
   CLI::App& with_context(CLI::App& sub) {
-    sub.add_option("--arch", request_.context.arch, "gfx1100, sm_90, host... (default: the first GPU's, else host)");
+    sub.add_option("--arch", request_.context.arch,
+                   "gfx1100, sm_90, host... (default: the first GPU's, else host)");
     add_count(sub, "--device", request_.context.device, "Which of several devices");
-    sub.add_option("--db", request_.context.database, "The folder of tuning databases")->type_name("DIR");
-    sub.add_flag_callback("--no-shipped", [this] { request_.context.shipped_plans = false; }, "Ignore the plans that come with nttforge");
+    sub.add_option("--db", request_.context.database, "The folder of tuning databases")
+        ->type_name("DIR");
+    sub.add_flag_callback(
+        "--no-shipped", [this] { request_.context.shipped_plans = false; },
+        "Ignore the plans that come with nttforge");
     return sub;
   }
 
-  CLI::App& on_problem(const std::string& name, const std::string& help, const std::function<int()>& action) {
+  CLI::App& on_problem(const std::string& name, const std::string& help,
+                       const std::function<int()>& action) {
     CLI::App& sub = with_context(with_problem(command(name, help, action)));
-    sub.add_option("--schedule", request_.schedule, "Force a schedule, in the form that explain prints");
+    sub.add_option("--schedule", request_.schedule,
+                   "Force a schedule, in the form that explain prints");
     return sub;
   }
 
   CLI::App& with_suite(CLI::App& sub) {
-    sub.add_option("--suite", request_.suite, "A built-in suite, or a CSV file with the columns name and flags");
+    sub.add_option("--suite", request_.suite,
+                   "A built-in suite, or a CSV file with the columns name and flags");
     return sub;
   }
 
   void add_tune() {
-    CLI::App& sub = with_suite(on_problem("tune", "Sweep variants and store the winners", [this] { return tune_command(request_, tune_); }));
-    sub.add_option("--budget", tune_.budget, "Time for the whole command (default: 45s, or 8s a problem)")->type_name("TIME");
-    sub.add_option("--only", tune_.only, "Restrict an axis, as in threads=128,256 or lds=padded")->type_name("AXIS=VALUES");
-    sub.add_flag("--exhaustive", tune_.exhaustive, "Try every pass in the space, with no budget unless one is given");
-    sub.add_option("--shard", tune_.shard, "Tune part I of the suite's N parts, counted from 0")->type_name("I/N");
-    sub.add_option("--timeout", tune_.timeout, "When a compile or a candidate counts as hung (default: 60s)")->type_name("TIME");
+    CLI::App& sub = with_suite(on_problem("tune", "Sweep variants and store the winners",
+                                          [this] { return tune_command(request_, tune_); }));
+    sub.add_option("--budget", tune_.budget,
+                   "Time for the whole command (default: 45s, or 6s a problem)")
+        ->type_name("TIME");
+    sub.add_option("--only", tune_.only, "Restrict an axis, as in threads=128,256 or lds=padded")
+        ->type_name("AXIS=VALUES");
+    sub.add_flag("--exhaustive", tune_.exhaustive,
+                 "Try every pass in the space, with no budget unless one is given");
+    sub.add_flag("--verbose", tune_.verbose, "Report every trial, not only improvements");
+    sub.add_option("--shard", tune_.shard, "Tune part I of the suite's N parts, counted from 0")
+        ->type_name("I/N");
+    sub.add_option("--timeout", tune_.timeout,
+                   "When a compile or a candidate counts as hung (default: 60s)")
+        ->type_name("TIME");
     add_count(sub, "--jobs", tune_.jobs, "Compiler processes (default: one for each core)");
-    sub.add_flag("--require-device", tune_.require_device, "Fail without the GPU, and store no estimates");
+    sub.add_flag("--require-device", tune_.require_device,
+                 "Fail without the GPU, and store no estimates");
   }
 
   void add_run() {
-    CLI::App& sub = on_problem("run", "Transform a file", [this] { return run_command(request_, run_); });
-    sub.add_option("--in", run_.inputs, "The input, or - (twice for multiply)")->type_name("FILE")->required();
+    CLI::App& sub =
+        on_problem("run", "Transform a file", [this] { return run_command(request_, run_); });
+    sub.add_option("--in", run_.inputs, "The input, or - (twice for multiply)")
+        ->type_name("FILE")
+        ->required();
     sub.add_option("--out", run_.output, "The output, or -")->type_name("FILE")->required();
     sub.add_option("--format", run_.format, "text (default) or bin");
   }
 
   void add_bench() {
-    CLI::App& sub = with_suite(on_problem("bench", "Time plans", [this] { return bench_command(request_, bench_); }));
-    auto* const hot = sub.add_flag("--hot", bench_.hot, "Time each call without clearing the cache first");
-    sub.add_flag("--steady", bench_.steady, "Time many calls in one graph, over rotating buffers")->excludes(hot);
+    CLI::App& sub = with_suite(
+        on_problem("bench", "Time plans", [this] { return bench_command(request_, bench_); }));
+    auto* const hot =
+        sub.add_flag("--hot", bench_.hot, "Time each call without clearing the cache first");
+    sub.add_flag("--steady", bench_.steady, "Time many calls in one graph, over rotating buffers")
+        ->excludes(hot);
     sub.add_option("--json-out", bench_.json_out, "Write primbench's JSON")->type_name("FILE");
     sub.add_option("--csv-out", bench_.csv_out, "Write primbench's CSV")->type_name("FILE");
   }
 
   void add_emit() {
-    CLI::App& sub = on_problem("emit", "Write the generated code", [this] { return emit_command(request_, emit_); });
+    CLI::App& sub = on_problem("emit", "Write the generated code",
+                               [this] { return emit_command(request_, emit_); });
     sub.add_option("--what", emit_.what, "source (default), context, asm or object");
     sub.add_option("--out", emit_.folder, "The folder to write to")->type_name("DIR")->required();
   }
 
   void add_db() {
-    CLI::App* const db = app_.add_subcommand("db", "Manage tuning databases")->require_subcommand(1);
-    const auto add = [&](const char* name, const char* help, int (*action)(const Request&, const DbOptions&)) -> CLI::App& {
-      return with_context(*db->add_subcommand(name, help)->callback([this, action] { status_ = action(request_, db_); }));
+    CLI::App* const db =
+        app_.add_subcommand("db", "Manage tuning databases")->require_subcommand(1);
+    const auto add = [&](const char* name, const char* help,
+                         int (*action)(const Request&, const DbOptions&)) -> CLI::App& {
+      return with_context(*db->add_subcommand(name, help)->callback([this, action] {
+        status_ = action(request_, db_);
+      }));
     };
     add("list", "List the winners; with --arch, the shipped ones too", db_list);
     CLI::App& text = add("export", "Write the winners as sorted text", db_export);
-    text.add_option("--out", db_.output, "The file to write (default: standard output)")->type_name("FILE");
+    text.add_option("--out", db_.output, "The file to write (default: standard output)")
+        ->type_name("FILE");
     text.add_flag("--trials", db_.trials, "Write every trial too");
-    add("import", "Take in exported text", db_import).add_option("files", db_.inputs, "Exported files, or -")->required();
-    add("merge", "Take in other databases", db_merge).add_option("sources", db_.inputs, "Database files, or their folders")->required();
+    add("import", "Take in exported text", db_import)
+        .add_option("files", db_.inputs, "Exported files, or -")
+        ->required();
+    add("merge", "Take in other databases", db_merge)
+        .add_option("sources", db_.inputs, "Database files, or their folders")
+        ->required();
     add("check", "Look for damage", db_check);
-    add_count(add("prune", "Delete slow trials; winners and failures stay", db_prune), "--keep", db_.keep, "Trials to keep for each problem (default: 20)");
-    with_suite(with_problem(add("pack", "Write a read-only database of winners and their code", db_pack)))
-        .add_option("--out", db_.output, "The folder to write to")->type_name("DIR")->required();
+    add_count(add("prune", "Delete slow trials; winners and failures stay", db_prune), "--keep",
+              db_.keep, "Trials to keep for each problem (default: 20)");
+    with_suite(
+        with_problem(add("pack", "Write a read-only database of winners and their code", db_pack)))
+        .add_option("--out", db_.output, "The folder to write to")
+        ->type_name("DIR")
+        ->required();
   }
 
   /// The processes that `tune` starts. The empty group keeps them out of the help.

@@ -65,8 +65,10 @@ Problem problem_of_size(const FlagValues& values, unsigned log_n) {
   flags.count("--word-bits", problem.word_bits, 1U);
   flags.count("--input-bound", problem.input_bound);
   if (flags.has("--shift")) problem.shift = parse_integer(values.at("--shift"), "--shift");
-  for (const auto root : flags.list("--root")) problem.roots.push_back(parse_integer(root, "--root"));
-  for (const auto modulus : flags.list("--modulus")) problem.moduli.push_back(parse_count(modulus, "--modulus", any_word));
+  for (const auto root : flags.list("--root"))
+    problem.roots.push_back(parse_integer(root, "--root"));
+  for (const auto modulus : flags.list("--modulus"))
+    problem.moduli.push_back(parse_count(modulus, "--modulus", any_word));
 
   if (problem.op != Op::lde && (flags.has("--log-blowup") || flags.has("--lde-from"))) {
     fail("--log-blowup and --lde-from need --op lde");
@@ -78,7 +80,8 @@ Problem problem_of_size(const FlagValues& values, unsigned log_n) {
     flags.count("--modulus-bits", bits);
     flags.count("--limbs", limbs);
     // An LDE needs a root of order n 2^b, which for b > 1 is more than the usual 2n.
-    const unsigned extra = problem.op == Op::lde ? std::clamp(problem.log_blowup, 1U, max_log_size) - 1 : 0;
+    const unsigned extra =
+        problem.op == Op::lde ? std::clamp(problem.log_blowup, 1U, max_log_size) - 1 : 0;
     problem.moduli = ntt_primes(bits, limbs, log_n + extra);
   } else if (flags.has("--limbs")) {
     fail("--limbs needs --modulus-bits");
@@ -90,17 +93,21 @@ Problem problem_of_size(const FlagValues& values, unsigned log_n) {
 
 const std::vector<Flag>& problem_flags() {
   static const std::vector<Flag> flags{
-      {"--field", "NAME", "goldilocks (default), babybear, koalabear, bn254, bls12-381 or bls12-377"},
-      {"--modulus", "Q[,Q...]", "Odd primes below 2^64, in place of --field; several make an RNS basis"},
+      {"--field", "NAME",
+       "goldilocks (default), babybear, koalabear, bn254, bls12-381 or bls12-377"},
+      {"--modulus", "Q[,Q...]",
+       "Odd primes below 2^64, in place of --field; several make an RNS basis"},
       {"--modulus-bits", "B", "Use the largest primes below 2^B that are 1 mod 2n"},
       {"--limbs", "L", "How many such primes (default 1)"},
-      {"--word-bits", "32|64", "Width of a stored element (default: 32 if every modulus is below 2^31)"},
+      {"--word-bits", "32|64",
+       "Width of a stored element (default: 32 if every modulus is below 2^31)"},
       {"--input-bound", "1|2|4", "Input is below this multiple of the modulus"},
       {"--log-n", "K", "n = 2^K; tune, verify and bench also take a range, 20..27"},
       {"--batch", "B", "Transforms per call (default 1)"},
       {"--op", "OP", "forward (default), inverse, lde or multiply"},
       {"--ring", "RING", "cyclic (default) or negacyclic"},
-      {"--order", "ORDER", "nn (default), nr, rn or rr: natural or bit-reversed input, then output"},
+      {"--order", "ORDER",
+       "nn (default), nr, rn or rr: natural or bit-reversed input, then output"},
       {"--root", "W[,W...]", "The forward root, of order n, 2n (negacyclic) or n 2^b (lde)"},
       {"--shift", "S", "Coset shift (default 1)"},
       {"--log-blowup", "b", "An LDE gives n 2^b values (default 1)"},
@@ -109,7 +116,9 @@ const std::vector<Flag>& problem_flags() {
       {"--in-stride", "S", "Elements from one input transform, or row, to the next"},
       {"--out-stride", "S", "The same for the output"},
       {"--form", "FORM", "plain (default) or montgomery; it changes only multiply"},
-      {"--convention", "NAME", "Take the defaults of plonky3, plonky2, winterfell, risc0, arkworks, gnark, seal, openfhe or lattigo"},
+      {"--convention", "NAME",
+       "Take the defaults of plonky3, plonky2, winterfell, risc0, arkworks, gnark, seal, openfhe "
+       "or lattigo"},
   };
   return flags;
 }
@@ -125,10 +134,13 @@ std::vector<Problem> problems_from(const FlagValues& values) {
   const std::string_view sizes = values.at("--log-n");
   const std::size_t dots = sizes.find("..");
   const auto first = unsigned(parse_count(sizes.substr(0, dots), "--log-n", max_log_size));
-  const auto last = dots == std::string_view::npos ? first : unsigned(parse_count(sizes.substr(dots + 2), "--log-n", max_log_size));
+  const auto last = dots == std::string_view::npos
+                        ? first
+                        : unsigned(parse_count(sizes.substr(dots + 2), "--log-n", max_log_size));
   if (last < first) fail("--log-n {}..{} is an empty range", first, last);
   std::vector<Problem> problems;
-  for (unsigned log_n = first; log_n <= last; ++log_n) problems.push_back(problem_of_size(values, log_n));
+  for (unsigned log_n = first; log_n <= last; ++log_n)
+    problems.push_back(problem_of_size(values, log_n));
   return problems;
 }
 
@@ -136,7 +148,8 @@ std::string flag_line(const FlagValues& values) {
   std::vector<std::string> words;
   for (const Flag& flag : problem_flags()) {
     if (!values.contains(flag.name)) continue;
-    words.push_back(formatted("{} {}", flag.name, fmt::join(split(values.at(flag.name), ", "), ",")));
+    words.push_back(
+        formatted("{} {}", flag.name, fmt::join(split(values.at(flag.name), ", "), ",")));
   }
   return formatted("{}", fmt::join(words, " "));
 }

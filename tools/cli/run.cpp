@@ -9,7 +9,8 @@ int run_command(const Request& request, const RunOptions& options) {
   const auto format = parse_name<Format>(options.format, "--format");
   const std::size_t operands = transform.shape.op == Op::multiply ? 2 : 1;
   if (options.inputs.size() != operands) {
-    fail("--op {} takes {} --in, not {}", name_of(transform.shape.op), operands, options.inputs.size());
+    fail("--op {} takes {} --in, not {}", name_of(transform.shape.op), operands,
+         options.inputs.size());
   }
   OutputFile file(options.output);
   Engine engine(request.context, Engine::DeviceUse::required);
@@ -19,12 +20,14 @@ int run_command(const Request& request, const RunOptions& options) {
   std::array<Buffer, 2> in;
   for (std::size_t i = 0; i < operands; ++i) {
     in.at(i) = Buffer(engine.device(), transform.input_bytes());
-    queue.upload(in.at(i).data(), read_input(options.inputs[i], format, transform).data(), in.at(i).size());
+    queue.upload(in.at(i).data(), read_input(options.inputs[i], format, transform).data(),
+                 in.at(i).size());
   }
   const Plan plan(engine.plan(transform, engine.choose(transform, request.schedule)));
 
   Words result(file_elements(transform.output()), transform.shape.words.bytes);
-  if (transform.extent.out_stride != transform.output().tight_stride()) {  // padding is written as zeros
+  if (transform.extent.out_stride !=
+      transform.output().tight_stride()) {  // padding is written as zeros
     engine.device()->fill(nullptr, out.data(), 0, out.size());
     result.fill_bytes(0);
   }

@@ -16,7 +16,8 @@ struct Columns {
 
 std::optional<Columns> as_header(std::vector<std::string> cells) {
   for (std::string& cell : cells) {
-    std::ranges::transform(cell, cell.begin(), [](unsigned char letter) { return char(std::tolower(letter)); });
+    std::ranges::transform(cell, cell.begin(),
+                           [](unsigned char letter) { return char(std::tolower(letter)); });
   }
   const auto name = index_of(cells, "name");
   const auto flags = index_of(cells, "flags");
@@ -25,7 +26,8 @@ std::optional<Columns> as_header(std::vector<std::string> cells) {
 
 std::vector<Workload> workloads_in(const CsvRow& row, const CsvRow& header, Columns columns) {
   if (row.cells.size() <= std::max(columns.name, columns.flags)) fail("the row has too few cells");
-  const auto last_used = std::find_if_not(row.cells.rbegin(), row.cells.rend(), std::mem_fn(&std::string::empty));
+  const auto last_used =
+      std::find_if_not(row.cells.rbegin(), row.cells.rend(), std::mem_fn(&std::string::empty));
   if (row.cells.rend() - last_used > std::ssize(header.cells)) {
     fail("the row has more cells than the header: put flags that hold a comma in quotes");
   }
@@ -36,7 +38,8 @@ std::vector<Workload> parse_suite(std::string_view text, const std::string& orig
   // The separator is the one that makes a header appear; whatever is above that is a title.
   for (const char separator : {',', ';', '\t', '|'}) {
     const std::vector<CsvRow> rows = parse_csv(text, separator);
-    const auto header = std::ranges::find_if(rows, [](const CsvRow& row) { return as_header(row.cells).has_value(); });
+    const auto header = std::ranges::find_if(
+        rows, [](const CsvRow& row) { return as_header(row.cells).has_value(); });
     if (header == rows.end()) continue;
     std::vector<Workload> workloads;
     for (auto row = header + 1; row != rows.end(); ++row) {
@@ -59,7 +62,8 @@ std::vector<Workload> default_suite() {
   std::set<std::pair<std::string, unsigned>> keys;
   for (const char* suite : {"stark", "snark", "fhe", "scaling"}) {
     for (Workload& workload : load_suite(suite)) {
-      if (keys.emplace(workload.transform.shape.key(), workload.transform.batch_bucket()).second) all.push_back(std::move(workload));
+      if (keys.emplace(workload.transform.shape.key(), workload.transform.batch_bucket()).second)
+        all.push_back(std::move(workload));
     }
   }
   return all;
@@ -74,8 +78,10 @@ std::vector<Workload> workloads_from(const FlagValues& flags, const std::string&
     const Transform transform = Transform::of(problem);
     FlagValues own = flags;
     own["--log-n"] = std::to_string(problem.log_n);
-    const std::string numbered = problems.size() == 1 ? name : formatted("{}-{}", name, problem.log_n);
-    workloads.push_back({name.empty() ? transform.describe() : numbered, transform, flag_line(own)});
+    const std::string numbered =
+        problems.size() == 1 ? name : formatted("{}-{}", name, problem.log_n);
+    workloads.push_back(
+        {name.empty() ? transform.describe() : numbered, transform, flag_line(own)});
   }
   return workloads;
 }
@@ -92,8 +98,10 @@ std::vector<Workload> load_suite(const std::string& name_or_path) {
   if (built_in != embedded_suites().end()) return parse_suite(built_in->second, name_or_path);
   if (name_or_path != "-" && !std::filesystem::exists(name_or_path)) {
     std::vector<std::string> names{"default"};
-    for (const auto& [file, text] : embedded_suites()) names.push_back(std::filesystem::path(file).stem());
-    fail("the suite {} is neither a file nor one of {}", quote(name_or_path), fmt::join(names, ", "));
+    for (const auto& [file, text] : embedded_suites())
+      names.push_back(std::filesystem::path(file).stem());
+    fail("the suite {} is neither a file nor one of {}", quote(name_or_path),
+         fmt::join(names, ", "));
   }
   return parse_suite(read_text(name_or_path), name_or_path);
 }

@@ -7,14 +7,17 @@ namespace {
 
 std::string trimmed(std::string_view text) {
   const std::size_t first = text.find_first_not_of(" \t");
-  return first == std::string_view::npos ? "" : std::string(text.substr(first, text.find_last_not_of(" \t") + 1 - first));
+  return first == std::string_view::npos
+             ? ""
+             : std::string(text.substr(first, text.find_last_not_of(" \t") + 1 - first));
 }
 
 }  // namespace
 
 std::string read_text(const std::string& path) {
   std::string text = read_file(path);
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) fail("{} is UTF-16: save it as UTF-8", path);
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
+    fail("{} is UTF-16: save it as UTF-8", path);
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   return text;
 }
@@ -25,7 +28,8 @@ std::vector<CsvRow> parse_csv(std::string_view text, char separator) {
   bool in_quotes = false;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const char letter = text[i];
-    const bool ends_line = letter == '\n' || (letter == '\r' && !text.substr(i).starts_with("\r\n"));
+    const bool ends_line =
+        letter == '\n' || (letter == '\r' && !text.substr(i).starts_with("\r\n"));
     if (ends_line) ++line;
     std::string& cell = rows.back().cells.back();
     if (in_quotes && text.substr(i).starts_with("\"\"")) {
@@ -41,7 +45,8 @@ std::vector<CsvRow> parse_csv(std::string_view text, char separator) {
     }
   }
   for (CsvRow& row : rows) std::ranges::transform(row.cells, row.cells.begin(), trimmed);
-  std::erase_if(rows, [](const CsvRow& row) { return std::ranges::all_of(row.cells, &std::string::empty); });
+  std::erase_if(
+      rows, [](const CsvRow& row) { return std::ranges::all_of(row.cells, &std::string::empty); });
   return rows;
 }
 

@@ -12,16 +12,19 @@ namespace {
 using Seconds = std::chrono::duration<double>;
 
 constexpr Seconds usual_budget{45};
-constexpr Seconds usual_budget_per_row{8};
+constexpr Seconds usual_budget_per_row{6};
 constexpr Seconds longest_time{30 * 24 * 3600};
 
 Seconds parse_time(std::string_view text, std::string_view flag, Seconds longest) {
-  const std::map<std::string_view, double> units{{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}};
+  const std::map<std::string_view, double> units{{"", 1},   {"ms", 1e-3}, {"s", 1},
+                                                 {"m", 60}, {"min", 60},  {"h", 3600}};
   double amount = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), amount);
   const auto unit = units.find({end, text.end()});
-  if (error != std::errc{} || unit == units.end() || !(amount > 0 && amount * unit->second <= longest.count())) {
-    fail("{} is {}; give a time such as 30s, 5m or 1h, up to {:.0f}h", flag, quote(text), longest.count() / 3600);
+  if (error != std::errc{} || unit == units.end() ||
+      !(amount > 0 && amount * unit->second <= longest.count())) {
+    fail("{} is {}; give a time such as 30s, 5m or 1h, up to {:.0f}h", flag, quote(text),
+         longest.count() / 3600);
   }
   return Seconds(amount * unit->second);
 }
@@ -35,15 +38,18 @@ class Progress {
     start_ = Clock::now();
   }
 
-  void on_trial(const Record& trial, bool is_best) {
-    const std::string where = formatted("{}: trial {}, {:.1f} s", name_, ++trials_, Seconds(Clock::now() - start_).count());
+  void on_trial(const Record& trial, bool is_notable) {
+    const std::string where = formatted("{}: trial {}, {:.1f} s", name_, ++trials_,
+                                        Seconds(Clock::now() - start_).count());
     clear();
     if (trial.outcome == Outcome::wrong) {
-      report("{}: WRONG RESULT from \"{}\". This is a bug in nttforge or in {}; please report it.", where, trial.schedule, trial.toolchain);
+      report("{}: WRONG RESULT from \"{}\". This is a bug in nttforge or in {}; please report it.",
+             where, trial.schedule, trial.toolchain);
     } else if (!trial.detail.empty()) {
       report("{}: \"{}\" is left out: {}", where, trial.schedule, trial.detail);
-    } else if (is_best) {
-      report("{}: {:.4g} ms {} for {}", where, trial.milliseconds, name_of(trial.outcome), trial.schedule);
+    } else if (is_notable) {
+      report("{}: {:.4g} ms {} for {}", where, trial.milliseconds, name_of(trial.outcome),
+             trial.schedule);
     }
     if (on_terminal_) std::fputs(where.c_str(), stderr);
   }
@@ -65,7 +71,8 @@ std::vector<Workload> shard_of(const std::vector<Workload>& workloads, std::stri
   if (parts.size() != 2) fail("--shard is {}; write I/N, such as 0/4", quote(shard));
   const u64 index = parse_count(parts[0], "--shard", 1'000'000);
   const u64 count = parse_count(parts[1], "--shard", 1'000'000);
-  if (index >= count) fail("--shard {}/{} does not exist: shards count from 0 to N - 1", index, count);
+  if (index >= count)
+    fail("--shard {}/{} does not exist: shards count from 0 to N - 1", index, count);
   std::vector<Workload> own;
   for (u64 i = index; i < workloads.size(); i += count) own.push_back(workloads[i]);
   return own;
@@ -80,16 +87,23 @@ double weight_of(const Workload& workload) {
 void announce(Engine& engine, const std::filesystem::path& file) {
   const std::string& arch = engine.target().arch;
   if (engine.device()) {
-    report("Tuning on {} ({}) with {}, into {}", engine.device()->info().name, arch, engine.cache().compiler().version(), file.string());
+    report("Tuning on {} ({}) with {}, into {}", engine.device()->info().name, arch,
+           engine.cache().compiler().version(), file.string());
   } else {
-    report("This machine has no {}: candidates are compiled and ranked by the cost model, but not run. Every time is an estimate. Saving into {}", arch, file.string());
+    report(
+        "This machine has no {}: candidates are compiled and ranked by the cost model, but not "
+        "run. Every time is an estimate. Saving into {}",
+        arch, file.string());
   }
 }
 
 /// Returns how many candidates gave wrong results.
-unsigned tune_all(Tuner& tuner, const std::vector<Workload>& workloads, Clock::time_point deadline) {
+unsigned tune_all(Tuner& tuner, const std::vector<Workload>& workloads, Clock::time_point deadline,
+                  bool verbose) {
   Progress progress;
-  tuner.on_trial = [&](const Record& trial, bool is_best) { progress.on_trial(trial, is_best); };
+  tuner.on_trial = [&](const Record& trial, bool is_best) {
+    progress.on_trial(trial, is_best || verbose);
+  };
   double weight_left = 0;
   for (const Workload& workload : workloads) weight_left += weight_of(workload);
   unsigned wrong = 0;
@@ -97,18 +111,24 @@ unsigned tune_all(Tuner& tuner, const std::vector<Workload>& workloads, Clock::t
     const std::string& name = workloads[i].name;
     const Clock::time_point now = Clock::now();
     if (i > 0 && now >= deadline) {
-      report("The budget is spent: {} and the {} after it are not tuned.", name, workloads.size() - i - 1);
+      report("The budget is spent: {} and the {} after it are not tuned.", name,
+             workloads.size() - i - 1);
       break;
     }
     progress.start(name);
     try {
-      const auto share = std::chrono::duration_cast<Clock::duration>((deadline - now) * (weight_of(workloads[i]) / weight_left));
+      const auto share = std::chrono::duration_cast<Clock::duration>(
+          (deadline - now) * (weight_of(workloads[i]) / weight_left));
       const TuneResult result = tuner.tune(workloads[i], now + share);
       progress.clear();
       print_line("{}: {:.4g} ms {}, best of {} trials: {}", name, result.winner.milliseconds,
-                 name_of(result.winner.outcome), result.trials + result.resumed, result.winner.schedule);
-      if (result.resumed > 0) report("{}: {} of those trials are from earlier runs", name, result.resumed);
-      if (!result.stored) report("{}: the stored plan stays, since it is {}", name, result.winner.is_noisy() ? "cleaner: the device seems busy" : "faster");
+                 name_of(result.winner.outcome), result.trials + result.resumed,
+                 result.winner.schedule);
+      if (result.resumed > 0)
+        report("{}: {} of those trials are from earlier runs", name, result.resumed);
+      if (!result.stored)
+        report("{}: the stored plan stays, since it is {}", name,
+               result.winner.is_noisy() ? "cleaner: the device seems busy" : "faster");
       wrong += result.wrong;
     } catch (const OutOfMemory& error) {
       if (workloads.size() == 1) throw;
@@ -123,16 +143,21 @@ unsigned tune_all(Tuner& tuner, const std::vector<Workload>& workloads, Clock::t
 int tune_command(const Request& request, const TuneOptions& options) {
   const Clock::time_point start = Clock::now();
   const std::vector<Workload> workloads = shard_of(request.workloads("default"), options.shard);
-  Seconds budget = options.exhaustive ? longest_time : std::max(usual_budget, usual_budget_per_row * workloads.size());
+  Seconds budget = options.exhaustive
+                       ? longest_time
+                       : std::max(usual_budget, usual_budget_per_row * workloads.size());
   if (!options.budget.empty()) budget = parse_time(options.budget, "--budget", longest_time);
-  const auto patience = std::chrono::ceil<std::chrono::milliseconds>(parse_time(options.timeout, "--timeout", Seconds(3600)));
+  const auto patience = std::chrono::ceil<std::chrono::milliseconds>(
+      parse_time(options.timeout, "--timeout", Seconds(3600)));
   Restriction restriction;
   for (const std::string& axis : options.only) restriction.add(axis);
 
-  Engine engine(request.context, options.require_device ? Engine::DeviceUse::required : Engine::DeviceUse::if_present);
+  Engine engine(request.context, options.require_device ? Engine::DeviceUse::required
+                                                        : Engine::DeviceUse::if_present);
   const Target& target = engine.target();
   engine.cache().compiler();
-  if (engine.settings().database.empty()) fail<Error>("there is nowhere to save plans: pass --db, or set NTTFORGE_DB or HOME");
+  if (engine.settings().database.empty())
+    fail<Error>("there is nowhere to save plans: pass --db, or set NTTFORGE_DB or HOME");
   const std::filesystem::path file = TuningDb::file_in(engine.settings().database, target.arch);
   TuningDb database(file, TuningDb::Access::write);
   announce(engine, file);
@@ -140,12 +165,17 @@ int tune_command(const Request& request, const TuneOptions& options) {
   const std::string program = std::filesystem::read_symlink("/proc/self/exe");
   CompilePool pool({program, "compile-worker", "--arch=" + target.arch + target.features},
                    options.jobs != 0 ? options.jobs : usable_cores(), patience);
-  std::vector<std::string> judge_command{program, "judge-worker", "--device", std::to_string(request.context.device)};
+  std::vector<std::string> judge_command{program, "judge-worker", "--device",
+                                         std::to_string(request.context.device)};
   if (!request.context.arch.empty()) judge_command.push_back("--arch=" + request.context.arch);
-  const auto judge = engine.device() ? isolated_judge(judge_command, patience) : model_judge(engine);
+  const auto judge =
+      engine.device() ? isolated_judge(judge_command, patience) : model_judge(engine);
   Tuner tuner{engine, pool, *judge, database, restriction, request.schedule, options.exhaustive};
-  const unsigned wrong = tune_all(tuner, workloads, start + std::chrono::duration_cast<Clock::duration>(budget));
-  if (wrong > 0) fail<Error>("{} candidates gave wrong results; none of them was stored as a winner", wrong);
+  const unsigned wrong =
+      tune_all(tuner, workloads, start + std::chrono::duration_cast<Clock::duration>(budget),
+               options.verbose);
+  if (wrong > 0)
+    fail<Error>("{} candidates gave wrong results; none of them was stored as a winner", wrong);
   return 0;
 }
 

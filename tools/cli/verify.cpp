@@ -25,7 +25,8 @@ bool verify(Engine& engine, const Workload& workload, const std::string& schedul
   const auto loaded = engine.plan(transform, engine.choose(transform, schedule));
   const Plan plan(loaded);
   print_line("{} on {}: {} plan, {} kernels compiled\n  {}", workload.name, engine.target().arch,
-             name_of(plan.source()), engine.cache().compilations() - compiled_before, plan.schedule());
+             name_of(plan.source()), engine.cache().compilations() - compiled_before,
+             plan.schedule());
   const std::array results{
       passes("first use", [&] { return check_first_use(*loaded); }),
       passes("arithmetic", [&] { return check_arithmetic(engine, *loaded); }),
@@ -43,7 +44,8 @@ int verify_command(const Request& request) {
   const std::vector<Workload> workloads = request.workloads("quick");
   Engine engine(request.context, Engine::DeviceUse::required);
   std::size_t passed = 0;
-  for (const Workload& workload : workloads) passed += verify(engine, workload, request.schedule) ? 1 : 0;
+  for (const Workload& workload : workloads)
+    passed += verify(engine, workload, request.schedule) ? 1 : 0;
   print_line("verified {} of {}", passed, workloads.size());
   return passed == workloads.size() ? 0 : 1;
 }

@@ -9,9 +9,11 @@
 
 namespace nttforge {
 
-CompilePool::CompilePool(std::vector<std::string> command, unsigned workers, std::chrono::milliseconds patience)
+CompilePool::CompilePool(std::vector<std::string> command, unsigned workers,
+                         std::chrono::milliseconds patience)
     : command_(std::move(command)), patience_(patience) {
-  for (unsigned i = 0; i < workers; ++i) threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
+  for (unsigned i = 0; i < workers; ++i)
+    threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
 }
 
 CompilePool::~CompilePool() {
@@ -62,7 +64,11 @@ void serve_compiles(const Target& target) {
   [[maybe_unused]] const int niceness = nice(5);
   const auto compiler = Compiler::of(target);
   serve([&](const nlohmann::json& request) {
-    return as_binary(compiler->compile({.name = request.at(0), .source = request.at(1), .context = {}, .wave = request.at(2), .cu_mode = request.at(3)}));
+    return as_binary(compiler->compile({.name = request.at(0),
+                                        .source = request.at(1),
+                                        .context = {},
+                                        .wave = request.at(2),
+                                        .cu_mode = request.at(3)}));
   });
 }
 

@@ -13,7 +13,8 @@ namespace nttforge {
 class CompilePool {
  public:
   /// `command` starts a process that calls `serve_compiles`.
-  CompilePool(std::vector<std::string> command, unsigned workers, std::chrono::milliseconds patience);
+  CompilePool(std::vector<std::string> command, unsigned workers,
+              std::chrono::milliseconds patience);
   ~CompilePool();
 
   /// The future gives the code object, or throws Error with what became of the compiler.

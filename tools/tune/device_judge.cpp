@@ -13,8 +13,12 @@ constexpr unsigned trial_samples = 4;
 constexpr unsigned final_rounds = 5;
 constexpr unsigned samples_per_round = 3;
 
-Verdict verdict_of(const Samples& samples) { return {Outcome::measured, samples.median(), samples.noise()}; }
-Verdict wrong_result() { return {.outcome = Outcome::wrong, .detail = "the output differs from the CPU's"}; }
+Verdict verdict_of(const Samples& samples) {
+  return {Outcome::measured, samples.median(), samples.noise()};
+}
+Verdict wrong_result() {
+  return {.outcome = Outcome::wrong, .detail = "the output differs from the CPU's"};
+}
 
 class DeviceJudge final : public Judge {
  public:
@@ -25,7 +29,9 @@ class DeviceJudge final : public Judge {
     bench_.reset();
     recent_.clear();
     transform_ = workload.transform;
-    auto fill = std::async(std::launch::async, [&] { return engine_.load({table_kernel(transform_.shape.words, engine_.target())})[0]; });
+    auto fill = std::async(std::launch::async, [&] {
+      return engine_.load({table_kernel(transform_.shape.words, engine_.target())})[0];
+    });
     bench_.emplace(engine_, transform_, 1);
     timer_.emplace(*bench_);
     bench_->compute_reference();
@@ -42,7 +48,8 @@ class DeviceJudge final : public Judge {
       return verdict_of(samples);
     }
     samples.add(timer_->steady(graph, 1));
-    if (samples.median() < hopeless_ratio * best_milliseconds) samples.add(timer_->steady(graph, trial_samples - 1));
+    if (samples.median() < hopeless_ratio * best_milliseconds)
+      samples.add(timer_->steady(graph, trial_samples - 1));
     return verdict_of(samples);
   }
 
@@ -51,10 +58,12 @@ class DeviceJudge final : public Judge {
     std::map<std::size_t, std::pair<Timer::Graph, Samples>> right;
     for (std::size_t i = 0; i < finalists.size(); ++i) {
       const Plan plan = load(finalists[i]);
-      if (bench_->matches(plan)) right.emplace(i, std::pair{timer_->record(plan, final_graph_ms), Samples{}});
+      if (bench_->matches(plan))
+        right.emplace(i, std::pair{timer_->record(plan, final_graph_ms), Samples{}});
     }
     for (unsigned round = 0; round < final_rounds; ++round) {
-      for (auto& [i, timing] : right) timing.second.add(timer_->steady(timing.first, samples_per_round));
+      for (auto& [i, timing] : right)
+        timing.second.add(timer_->steady(timing.first, samples_per_round));
     }
     std::vector<Verdict> verdicts(finalists.size(), wrong_result());
     for (const auto& [i, timing] : right) verdicts[i] = verdict_of(timing.second);
@@ -73,7 +82,8 @@ class DeviceJudge final : public Judge {
       functions.push_back(function);
     }
     functions.push_back(fill_);
-    return Plan(std::make_shared<LoadedPlan>(engine_, transform_, Choice{candidate.schedule}, functions));
+    return Plan(
+        std::make_shared<LoadedPlan>(engine_, transform_, Choice{candidate.schedule}, functions));
   }
 
   Engine& engine_;
@@ -86,6 +96,8 @@ class DeviceJudge final : public Judge {
 
 }  // namespace
 
-std::unique_ptr<Judge> device_judge(Engine& engine) { return std::make_unique<DeviceJudge>(engine); }
+std::unique_ptr<Judge> device_judge(Engine& engine) {
+  return std::make_unique<DeviceJudge>(engine);
+}
 
 }  // namespace nttforge

@@ -10,14 +10,21 @@ namespace nttforge {
 void to_json(nlohmann::json& message, const Candidate& candidate) {
   message = {{"schedule", candidate.schedule.to_string()}, {"kernels", nlohmann::json::array()}};
   for (const auto& [kernel, code] : candidate.kernels) {
-    message["kernels"].push_back({kernel.name, kernel.threads, kernel.lds_bytes, as_binary(code)});
+    message["kernels"].push_back(
+        {kernel.name, kernel.threads, kernel.lds_bytes, kernel.awaits_input, as_binary(code)});
   }
 }
 
 void from_json(const nlohmann::json& message, Candidate& candidate) {
   candidate.schedule = Schedule::parse(message.at("schedule").get<std::string>());
   for (const nlohmann::json& parts : message.at("kernels")) {
-    candidate.kernels.push_back({{parts.at(0), "", "", parts.at(1), parts.at(2)}, from_binary(parts.at(3))});
+    const Kernel kernel{.name = parts.at(0),
+                        .source = {},
+                        .context = {},
+                        .threads = parts.at(1),
+                        .lds_bytes = parts.at(2),
+                        .awaits_input = parts.at(3)};
+    candidate.kernels.push_back({kernel, from_binary(parts.at(4))});
   }
 }
 
@@ -105,7 +112,8 @@ class IsolatedJudge final : public Judge {
 
 }  // namespace
 
-std::unique_ptr<Judge> isolated_judge(std::vector<std::string> command, std::chrono::milliseconds patience) {
+std::unique_ptr<Judge> isolated_judge(std::vector<std::string> command,
+                                      std::chrono::milliseconds patience) {
   return std::make_unique<IsolatedJudge>(std::move(command), patience);
 }
 

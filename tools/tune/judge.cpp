@@ -14,7 +14,8 @@ class ModelJudge final : public Judge {
     Verdict verdict{Outcome::estimated};
     for (std::size_t i = 0; i < passes.size(); ++i) {
       const Resources resources = engine_.cache().compiler().resources(candidate.kernels[i].code);
-      verdict.milliseconds += estimate(transform_, engine_.target(), passes[i], resources).milliseconds;
+      verdict.milliseconds +=
+          estimate(transform_, engine_.target(), passes[i], resources).milliseconds;
     }
     return verdict;
   }

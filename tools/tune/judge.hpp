@@ -44,7 +44,8 @@ class Judge {
 std::unique_ptr<Judge> device_judge(Engine& engine);
 
 /// A device judge in a process that `command` starts, and starts again after a fault or a hang.
-std::unique_ptr<Judge> isolated_judge(std::vector<std::string> command, std::chrono::milliseconds patience);
+std::unique_ptr<Judge> isolated_judge(std::vector<std::string> command,
+                                      std::chrono::milliseconds patience);
 
 /// The other end of `isolated_judge`.
 void serve_judgements(Judge& judge);

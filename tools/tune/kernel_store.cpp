@@ -8,9 +8,11 @@ void KernelStore::request(const Schedule& schedule) {
   for (unsigned start = 0; const PassSchedule& pass : schedule.passes) {
     const auto [entry, is_new] = by_pass_.try_emplace({start, pass});
     if (is_new) {
-      Kernel kernel = pass_kernel(shape_, engine_.target(), Pass::of(shape_, engine_.target(), pass, start));
+      Kernel kernel =
+          pass_kernel(shape_, engine_.target(), Pass::of(shape_, engine_.target(), pass, start));
       // The opening comment spells the schedule, even where a setting changes nothing else.
-      const std::string_view body = std::string_view(kernel.source).substr(kernel.source.find("\n\n"));
+      const std::string_view body =
+          std::string_view(kernel.source).substr(kernel.source.find("\n\n"));
       auto& code = by_text_[formatted("{} {} {}", digest(body), kernel.wave, kernel.cu_mode)];
       if (!code.valid()) {
         auto cached = engine_.cache().find(kernel);
@@ -29,7 +31,8 @@ void KernelStore::keep_only(const std::vector<Schedule>& schedules) {
   pool_.drop_waiting();
   const auto was_dropped = [](const std::shared_future<std::string>& code) {
     try {
-      return code.wait_for(std::chrono::seconds(0)) == std::future_status::ready && code.get().empty();
+      return code.wait_for(std::chrono::seconds(0)) == std::future_status::ready &&
+             code.get().empty();
     } catch (const std::future_error&) {
       return true;
     } catch (const Error&) {
@@ -58,7 +61,8 @@ bool KernelStore::is_ready(const Schedule& schedule) const {
 
 Candidate KernelStore::candidate(const Schedule& schedule) const {
   Candidate candidate{schedule, {}};
-  for (const Entry* entry : entries(schedule)) candidate.kernels.push_back({entry->kernel, entry->code.get()});
+  for (const Entry* entry : entries(schedule))
+    candidate.kernels.push_back({entry->kernel, entry->code.get()});
   return candidate;
 }
 

@@ -8,7 +8,8 @@ namespace nttforge {
 /// The code of every pass that one sweep has asked for. Passes with the same text compile once.
 class KernelStore {
  public:
-  KernelStore(Engine& engine, CompilePool& pool, const Shape& shape) : engine_(engine), pool_(pool), shape_(shape) {}
+  KernelStore(Engine& engine, CompilePool& pool, const Shape& shape)
+      : engine_(engine), pool_(pool), shape_(shape) {}
   ~KernelStore() { pool_.drop_waiting(); }
 
   /// Starts compiling whatever `schedule` needs.

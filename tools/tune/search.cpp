@@ -10,13 +10,15 @@ constexpr unsigned first_splits = 6;       // opened before any is refined
 constexpr unsigned new_split_period = 10;  // after that, one proposal in this many opens another
 constexpr double contender_margin = 1.06;  // a split this close to the best shares its turns
 
-/// What is expected to be slower than the best by more than a margin waits until nothing else is left.
+/// What is expected to be slower than the best by more than a margin waits until nothing else is
+/// left.
 constexpr std::array margins{1.03, 1.12, 1.3, infinity};
 
 /// Which of the fastest splits each variation goes to, in turn.
 constexpr std::array<std::size_t, 12> split_turns{0, 1, 0, 2, 0, 1, 3, 0, 4, 1, 0, 2};
 
-/// Names a change by the settings that it adds and removes; a change of stages is specific to its span.
+/// Names a change by the settings that it adds and removes; a change of stages is specific to its
+/// span.
 std::string change_between(const PassSchedule& from, const PassSchedule& to, Span span) {
   const auto before = from.settings();
   for (const auto& [axis, value] : to.settings()) {
@@ -24,14 +26,16 @@ std::string change_between(const PassSchedule& from, const PassSchedule& to, Spa
   }
   std::string change = formatted("{}+{}", span.start, span.bits);
   for (std::size_t i = 0; i < to.stages.size(); ++i) {
-    if (to.stages[i] != from.stages[i]) change += formatted(" {}:{}{}", i, to.stages[i].bits, name_of(to.stages[i].twiddles));
+    if (to.stages[i] != from.stages[i])
+      change += formatted(" {}:{}{}", i, to.stages[i].bits, name_of(to.stages[i].twiddles));
   }
   return change;
 }
 
 }  // namespace
 
-Search::Search(const Space& space, bool exhaustive) : space_(space), exhaustive_(exhaustive), unopened_(space.splits()) {}
+Search::Search(const Space& space, bool exhaustive)
+    : space_(space), exhaustive_(exhaustive), unopened_(space.splits()) {}
 
 Search::SpanState& Search::state(Span span) {
   const auto [entry, is_new] = spans_.try_emplace(span);
@@ -45,7 +49,8 @@ double Search::expected_time(const Split& split) {
   for (const Span span : split) {
     const SpanState& known = state(span);
     if (!known.leader && known.shapes.empty()) return infinity;
-    total += known.leader ? known.times.at(*known.leader) : known.shapes.front().milliseconds * calibration;
+    total += known.leader ? known.times.at(*known.leader)
+                          : known.shapes.front().milliseconds * calibration;
   }
   return total;
 }
@@ -66,7 +71,8 @@ bool Search::claim(const Schedule& schedule) {
   const Split split = split_of(schedule);
   std::erase(unopened_, split);
   opened_.try_emplace(split, infinity);
-  for (std::size_t i = 0; i < split.size(); ++i) state(split[i]).proposed.insert(schedule.passes[i]);
+  for (std::size_t i = 0; i < split.size(); ++i)
+    state(split[i]).proposed.insert(schedule.passes[i]);
   return true;
 }
 
@@ -75,7 +81,9 @@ std::optional<Schedule> Search::recombine() {
   double fastest = infinity;
   for (const auto& [split, time] : opened_) fastest = std::min(fastest, time);
   for (const auto& [split, time] : opened_) {
-    if (time == infinity || expected_time(split) >= std::min(time * 0.998, fastest * contender_margin)) continue;
+    if (time == infinity ||
+        expected_time(split) >= std::min(time * 0.998, fastest * contender_margin))
+      continue;
     if (auto schedule = assemble(split); schedule && claim(*schedule)) return schedule;
   }
   return std::nullopt;
@@ -83,9 +91,11 @@ std::optional<Schedule> Search::recombine() {
 
 std::optional<Schedule> Search::open_split(double margin) {
   double fastest = infinity;
-  for (const auto& [split, time] : opened_) fastest = std::min(fastest, time < infinity ? time : expected_time(split));
+  for (const auto& [split, time] : opened_)
+    fastest = std::min(fastest, time < infinity ? time : expected_time(split));
   while (!unopened_.empty()) {
-    const auto next = std::ranges::min_element(unopened_, {}, [&](const Split& split) { return expected_time(split); });
+    const auto next = std::ranges::min_element(
+        unopened_, {}, [&](const Split& split) { return expected_time(split); });
     // A split that has not been refined yet is given the benefit of the doubt.
     if (expected_time(*next) > fastest * margin * margins[1]) break;
     auto schedule = assemble(*next);
@@ -106,7 +116,9 @@ std::optional<PassSchedule> Search::next_neighbour(Span span, double margin) {
   for (const Variant& variant : *known.around_leader) {
     if (known.proposed.contains(variant.schedule)) continue;
     const Lesson& lesson = lessons_[change_between(*known.leader, variant.schedule, span)];
-    const double expected = (0.5 * std::log(variant.milliseconds / leader_prediction) + lesson.log_ratio_sum) / (1 + lesson.count);
+    const double expected =
+        (0.5 * std::log(variant.milliseconds / leader_prediction) + lesson.log_ratio_sum) /
+        (1 + lesson.count);
     if (expected >= least) continue;
     least = expected;
     chosen = &variant;
@@ -119,7 +131,9 @@ std::optional<PassSchedule> Search::next_neighbour(Span span, double margin) {
 std::optional<PassSchedule> Search::next_further(Span span) {
   SpanState& known = state(span);
   for (auto tried = known.proposed.begin();; ++tried) {
-    std::erase_if(known.further, [&](const Variant& variant) { return known.proposed.contains(variant.schedule); });
+    std::erase_if(known.further, [&](const Variant& variant) {
+      return known.proposed.contains(variant.schedule);
+    });
     if (!known.further.empty()) return known.further.front().schedule;
     if (tried == known.proposed.end()) return std::nullopt;
     if (known.expanded.insert(*tried).second) known.further = space_.neighbours(span, *tried);
@@ -129,10 +143,14 @@ std::optional<PassSchedule> Search::next_further(Span span) {
 /// By turns another tile shape, and a neighbour of the leader.
 std::optional<PassSchedule> Search::next_variant(Span span, double margin) {
   SpanState& known = state(span);
-  const auto shape = std::ranges::find_if(known.shapes, [&](const Variant& v) { return !known.proposed.contains(v.schedule); });
-  const bool has_shape = shape != known.shapes.end() && shape->milliseconds < known.shapes.front().milliseconds * margin * margins[1];
+  const auto shape = std::ranges::find_if(
+      known.shapes, [&](const Variant& v) { return !known.proposed.contains(v.schedule); });
+  const bool has_shape =
+      shape != known.shapes.end() &&
+      shape->milliseconds < known.shapes.front().milliseconds * margin * margins[1];
   std::optional<PassSchedule> chosen;
-  if (!has_shape || (known.turns >= 4 && known.turns % 3 != 0)) chosen = next_neighbour(span, margin);
+  if (!has_shape || (known.turns >= 4 && known.turns % 3 != 0))
+    chosen = next_neighbour(span, margin);
   if (!chosen && has_shape) chosen = shape->schedule;
   if (!chosen && exhaustive_ && margin == infinity) chosen = next_further(span);
   if (!chosen) return std::nullopt;
@@ -165,7 +183,8 @@ std::optional<Schedule> Search::propose() {
     if (auto schedule = open_split(margins[0])) return schedule;
   }
   std::vector<std::pair<double, Split>> ranked;
-  for (const auto& [split, time] : opened_) ranked.emplace_back(results_.empty() ? expected_time(split) : time, split);
+  for (const auto& [split, time] : opened_)
+    ranked.emplace_back(results_.empty() ? expected_time(split) : time, split);
   std::ranges::sort(ranked);
   const std::size_t turn = split_turns[variations_++ % split_turns.size()];
   if (turn < ranked.size() && ranked[turn].first < contender_margin * ranked[0].first) {
@@ -225,7 +244,8 @@ void Search::report(const Schedule& schedule, double milliseconds) {
     modelled_total_ += modelled;
   }
   unexplained = std::max(unexplained, milliseconds / 100);  // noise must not make a pass free
-  for (const auto& [i, prediction] : predictions) charge(split[i], schedule.passes[i], unexplained * prediction / modelled);
+  for (const auto& [i, prediction] : predictions)
+    charge(split[i], schedule.passes[i], unexplained * prediction / modelled);
 }
 
 std::vector<Schedule> Search::best(std::size_t count) const {

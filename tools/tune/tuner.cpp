@@ -1,5 +1,6 @@
 #include "tools/tune/tuner.hpp"
 
+#include <charconv>
 #include <nlohmann/json.hpp>
 
 #include "runtime/digest.hpp"
@@ -18,14 +19,16 @@ constexpr unsigned max_failures_without_success = 12;
 /// Equal for candidates that would do the very same thing on the device.
 std::string signature_of(const Candidate& candidate) {
   std::string text;
-  for (std::size_t i = 0; i < candidate.kernels.size(); ++i) {
-    text += formatted("{} {} ", digest(candidate.kernels[i].code), candidate.schedule.passes[i].early);
-  }
+  for (const CompiledKernel& compiled : candidate.kernels) text += digest(compiled.code);
   return text;
 }
 
 /// Six digits are more than any timing deserves, and keep exported text short.
-double rounded(double value) { return std::stod(formatted("{:.6g}", value)); }
+double rounded(double value) {
+  const std::string digits = formatted("{:.6g}", value);
+  std::from_chars(digits.data(), digits.data() + digits.size(), value);
+  return value;
+}
 
 /// The tuning of one problem.
 class TuningRun {
@@ -42,10 +45,12 @@ class TuningRun {
   TuneResult run(Clock::time_point deadline) {
     tuner_.judge.open(workload_);
     tuner_.forced.empty() ? seed_and_resume() : force();
-    while (best_ms_ == no_time ? result_.trials < max_failures_without_success : has_time(deadline)) {
+    while (best_ms_ == no_time ? result_.trials < max_failures_without_success
+                               : has_time(deadline)) {
       refill();
       if (waiting_.empty()) break;
-      const auto ready = std::ranges::find_if(waiting_, [&](const Schedule& s) { return store_.is_ready(s); });
+      const auto ready =
+          std::ranges::find_if(waiting_, [&](const Schedule& s) { return store_.is_ready(s); });
       if (!tuner_.judge.is_ready() || ready == waiting_.end()) {
         std::this_thread::sleep_for(std::chrono::milliseconds(1));
         continue;
@@ -75,14 +80,16 @@ class TuningRun {
 
   /// Starts from stored plans and the best estimates, and takes over this very set-up's trials.
   void seed_and_resume() {
-    const std::vector<Choice> stored = stored_choices(workload_.transform, engine_.target(), engine_.model(), engine_.settings());
+    const std::vector<Choice> stored =
+        stored_choices(workload_.transform, engine_.target(), engine_.model(), engine_.settings());
     if (!stored.empty() && space_.contains(stored[0].schedule)) incumbent_ = stored[0].schedule;
     for (const Choice& choice : stored) search_.seed(choice.schedule);
     search_.seed(space_.heuristic());
 
     std::vector<Record> estimates;
     for (const Record& trial : tuner_.database.trials(workload_.transform.shape.key())) {
-      const std::optional<Schedule> schedule = trial.problem == workload_.flags ? usable(trial) : std::nullopt;
+      const std::optional<Schedule> schedule =
+          trial.problem == workload_.flags ? usable(trial) : std::nullopt;
       if (!schedule) continue;
       if (trial.device == engine_.model() && trial.toolchain == toolchain_ && !trial.is_noisy()) {
         note(*schedule, trial);
@@ -97,14 +104,16 @@ class TuningRun {
   }
 
   bool has_time(Clock::time_point deadline) const {
-    const std::chrono::duration<double, std::milli> finals(engine_.device() ? 60 + final_calls * std::max(best_ms_, 2.0) : 50);
+    const std::chrono::duration<double, std::milli> finals(
+        engine_.device() ? 60 + final_calls * std::max(best_ms_, 2.0) : 50);
     return finals < deadline - Clock::now();
   }
 
   /// Keeps every worker busy, but proposes no further ahead: later proposals know more.
   void refill() {
     const std::size_t workers = tuner_.pool.workers();
-    while (tuner_.forced.empty() && tuner_.pool.unfinished() <= workers + workers / 8 && waiting_.size() < 2 * workers) {
+    while (tuner_.forced.empty() && tuner_.pool.unfinished() <= workers + workers / 8 &&
+           waiting_.size() < 2 * workers) {
       const auto schedule = search_.propose();
       if (!schedule) return;
       store_.request(waiting_.emplace_back(*schedule));
@@ -153,7 +162,8 @@ class TuningRun {
     try {
       return store_.candidate(schedule);
     } catch (const Error& error) {
-      save({schedule, {}}, {.outcome = Outcome::refused, .detail = formatted("compiling: {}", error.what())});
+      save({schedule, {}},
+           {.outcome = Outcome::refused, .detail = formatted("compiling: {}", error.what())});
       return std::nullopt;
     }
   }
@@ -192,13 +202,18 @@ class TuningRun {
       winner = &candidates[i];
       result_.winner = record;
       // The current plan gives way only to one that is faster by more than its own scatter.
-      to_beat = record.milliseconds * (winner->schedule == incumbent_ ? 1 - std::min(record.noise, 0.02) : 1);
+      to_beat = record.milliseconds *
+                (winner->schedule == incumbent_ ? 1 - std::min(record.noise, 0.02) : 1);
     }
-    if (winner == nullptr) fail<Error>("no candidate for {} worked: {}", workload_.name, last_failure_);
+    if (winner == nullptr)
+      fail<Error>("no candidate for {} worked: {}", workload_.name, last_failure_);
 
-    const auto unless_noisier = [](const Record& challenger, const Record& holder) { return !challenger.is_noisy() || holder.is_noisy(); };
+    const auto unless_noisier = [](const Record& challenger, const Record& holder) {
+      return !challenger.is_noisy() || holder.is_noisy();
+    };
     const bool met_the_holder = tuner_.forced.empty() && tuner_.restriction.empty();
-    result_.stored = tuner_.database.offer_winner(result_.winner, met_the_holder ? TuningDb::Rule(unless_noisier) : is_better_founded);
+    result_.stored = tuner_.database.offer_winner(
+        result_.winner, met_the_holder ? TuningDb::Rule(unless_noisier) : is_better_founded);
     keep_code(*winner);
   }
 

@@ -29,7 +29,8 @@ struct Tuner {
   /// Hears of each trial once it is saved, and whether it is the best so far.
   std::function<void(const Record&, bool)> on_trial = [](const Record&, bool) {};
 
-  /// Sweeps until `deadline`, or past it until one candidate has passed; stores and caches the winner.
+  /// Sweeps until `deadline`, or past it until one candidate has passed; stores and caches the
+  /// winner.
   TuneResult tune(const Workload& workload, Clock::time_point deadline) const;
 };
 

@@ -39,7 +39,8 @@ std::optional<json> receive_message(int socket) {
 
 Worker::Worker(const std::vector<std::string>& command) {
   std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) fail_with_errno("cannot start a worker");
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    fail_with_errno("cannot start a worker");
   socket_ = FileDescriptor(ends[0]);
   const FileDescriptor theirs(ends[1]);
   const FileDescriptor silence(open("/dev/null", O_WRONLY | O_CLOEXEC));
@@ -58,7 +59,8 @@ bool Worker::has_reply(std::chrono::milliseconds patience) const {
 
 json Worker::receive(std::chrono::milliseconds patience, const std::stop_token& stop) {
   const std::stop_callback interrupt(stop, [&] { shutdown(socket_.get(), SHUT_RDWR); });
-  if (!has_reply(patience)) fail<WorkerHung>("no answer in {:.3g} s", double(patience.count()) / 1000);
+  if (!has_reply(patience))
+    fail<WorkerHung>("no answer in {:.3g} s", double(patience.count()) / 1000);
   std::optional<json> reply = receive_message(socket_.get());
   if (!reply) {
     process_->kill();
@@ -86,6 +88,8 @@ void serve(const std::function<json(const json&)>& handler) {
 }
 
 json as_binary(std::string_view bytes) { return json::binary({bytes.begin(), bytes.end()}); }
-std::string from_binary(const json& binary) { return {binary.get_binary().begin(), binary.get_binary().end()}; }
+std::string from_binary(const json& binary) {
+  return {binary.get_binary().begin(), binary.get_binary().end()};
+}
 
 }  // namespace nttforge

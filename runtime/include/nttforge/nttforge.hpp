@@ -25,8 +25,8 @@ struct Pointer {
   Pointer(Void* untyped) : address(untyped) {}
 
   template <class Word>
-  requires(!std::is_void_v<Word> && std::is_convertible_v<Word*, Void*>)
-  Pointer(Word* words) : address(words), word_bytes(sizeof(Word)) {}
+  requires(!std::is_void_v<Word> && std::is_convertible_v<Word*, Void*>) Pointer(Word* words)
+      : address(words), word_bytes(sizeof(Word)) {}
 };
 
 /// One execution of a plan. Members left at 0 or empty keep the plan's values.
@@ -127,8 +127,8 @@ class Queue {
 struct ContextOptions {
   std::string arch{};   ///< "gfx1100", "sm_90", "host"...; by default the first GPU's, else "host".
   unsigned device = 0;  ///< Which of the GPUs, or of those with that arch.
-  std::string database{};  ///< A folder; by default $NTTFORGE_DB, else $XDG_DATA_HOME/nttforge.
-  std::string cache{};     ///< By default $NTTFORGE_CACHE, else $XDG_CACHE_HOME/nttforge.
+  std::string database{};     ///< A folder; by default $NTTFORGE_DB, else $XDG_DATA_HOME/nttforge.
+  std::string cache{};        ///< By default $NTTFORGE_CACHE, else $XDG_CACHE_HOME/nttforge.
   bool shipped_plans = true;  ///< Whether to use the plans that come with nttforge.
 
   /// Hears of trouble that nttforge worked around, such as a damaged database.

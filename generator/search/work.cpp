@@ -1,0 +1,144 @@
+#include "generator/search/work.hpp"
+
+#include <cmath>
+
+namespace nttforge {
+namespace {
+
+constexpr double first_cache_bytes = 32 << 10;
+
+InstructionMix operator*(double count, InstructionMix mix) {
+  return {count * mix.adds, count * mix.multiplies};
+}
+
+void operator+=(InstructionMix& total, InstructionMix more) {
+  total = {total.adds + more.adds, total.multiplies + more.multiplies};
+}
+
+/// Counted in disassembly. A butterfly includes its share of the reductions.
+struct Prices {
+  InstructionMix twist;
+  InstructionMix butterfly;
+  InstructionMix constant_twiddle{};
+  InstructionMix step_end{};  ///< For each element.
+};
+
+Prices prices_of(const WordClass& words) {
+  const double reductions = words.headroom >= 16 ? 0.5 : words.headroom >= 4 ? 1 : 2;
+  if (words.family == WordClass::Family::goldilocks) return {{7, 5}, {6, 0}, {6, 0.8}, {1.5, 2}};
+  if (words.family == WordClass::Family::wide) return {{30, 132}, {24 + 17 * reductions, 0}};
+  if (words.bytes == 4)
+    return {words.shoup() ? InstructionMix{0, 2} : InstructionMix{3, 2.5}, {2 + reductions, 0}};
+  const InstructionMix twist = words.headroom >= 8 ? InstructionMix{3, 7}
+                               : words.shoup()     ? InstructionMix{5, 8}
+                                                   : InstructionMix{14, 10};
+  return {twist, {4 + 5 * reductions, 0}};
+}
+
+void add_step(Work& work, const Shape& shape, const Pass& pass, const Phase& phase,
+              const Step& step, double repeats) {
+  const Prices prices = prices_of(shape.words);
+  const double elements = repeats * pass.schedule.elements;
+  const auto levels = double(step.butterflies.size());
+  const auto radix = double(pow2(unsigned(step.powers.size())));
+  if (levels > 0) {
+    work.instructions += elements * levels / 2 * prices.butterfly;
+    work.instructions += elements * (levels / 2 - 1 + 1 / radix) * prices.constant_twiddle;
+  }
+  work.instructions += elements * prices.step_end;
+  if (step.tables.empty()) return;
+
+  const Table& table = pass.twists.tables[step.tables.back()];
+  const double twists = elements * (table.scaled ? 1 : 1 - 1 / radix);
+  work.instructions += twists * prices.twist;
+  const auto own_bits = std::ranges::count_if(table.bits, [&](const Table::IndexBit& bit) {
+    return contains(phase.placement.registers, bit.slot);
+  });
+  const double loads = repeats * std::exp2(own_bits);
+  if (step.recurrence) work.instructions += 1.2 * loads * (radix - 1) * prices.twist;
+  work.instructions.adds += loads / pass.twists.pack;
+}
+
+void add_far_tables(Work& work, const Transform& transform, const Pass& pass, std::size_t phase) {
+  const double entry_bytes = transform.shape.words.twiddle_bytes();
+  const auto in_tile = [&](const Table::IndexBit& bit) {
+    return !contains(pass.tile.block_slots, bit.slot) &&
+           !contains(pass.tile.folded_slots, bit.slot);
+  };
+  double stage_bytes = 0;
+  for (const Step& step : pass.twists.steps[phase]) {
+    for (const std::size_t index : step.tables) {
+      const Table& table = pass.twists.tables[index];
+      const double bytes = double(table.entries()) * entry_bytes * transform.extent.limbs;
+      if (bytes > first_cache_bytes)
+        work.block_table_bytes +=
+            std::exp2(std::ranges::count_if(table.bits, in_tile)) * entry_bytes;
+      stage_bytes += bytes;
+    }
+  }
+  if (phase > 0 && stage_bytes > first_cache_bytes) ++work.far_table_stages;
+}
+
+Runs runs_of(const Transform& transform, const Tile& tile, const Placement& placement,
+             const AddressMap& map) {
+  Placement all = placement;
+  append(all.threads, placement.registers);
+  unsigned tile_bits = 0;
+  for (auto slot = index_of(map, 0U); slot && contains(all.threads, *slot);
+       slot = index_of(map, tile_bits)) {
+    ++tile_bits;
+  }
+  const double bytes = transform.shape.words.bytes;
+  const double wave_run = std::exp2(tile.log_run(placement, map)) * bytes;
+  double reach = bytes * (tile.adjacent_lines ? double(transform.extent.batch) : 1);
+  unsigned top_bit = 0;
+  for (const Slot slot : all.threads) {
+    if (slot < first_line_slot) top_bit = std::max(top_bit, map[slot].value_or(0));
+  }
+  reach *= std::exp2(top_bit + 1);
+  const double lines = std::exp2(tile.line_bits);
+  if (!tile.adjacent_lines) return {std::exp2(tile_bits) * bytes, wave_run, reach};
+  // Rows follow each other only for a tile that spans them.
+  const auto width = double(transform.extent.batch);
+  const double run =
+      lines >= width ? std::max(lines, width * std::exp2(tile_bits)) * bytes : lines * bytes;
+  return {run, std::min(run, wave_run), reach};
+}
+
+}  // namespace
+
+Work Work::of(const Transform& transform, const Pass& pass) {
+  const Shape& shape = transform.shape;
+  const Tile& tile = pass.tile;
+  const double elements = pass.schedule.elements;
+  Work work{{4 * elements + (tile.folded_slots.empty() ? 40 : 70), 0}};
+  if (pass.joins) work.instructions += 1.5 * elements * prices_of(shape.words).twist;
+  const Placement* previous = &tile.phases.front().placement;
+  for (std::size_t i = 0; i < tile.phases.size(); ++i) {
+    const Phase& phase = tile.phases[i];
+    const double repeats = pass.joins && phase.stage && !phase.stage->sweep.second ? 2 : 1;
+    if (phase.placement != *previous) {
+      const unsigned put = pass.lds.conflict_degree(*previous);
+      const unsigned get = pass.lds.conflict_degree(phase.placement);
+      work.bank_conflicts = std::max({work.bank_conflicts, put, get});
+      work.lds_bytes += repeats * elements * shape.words.bytes * (put + get);
+      work.instructions.adds +=
+          repeats * (elements * (pass.schedule.lds == LdsStyle::swizzled ? 2 : 1) + 8);
+      ++work.exchanges;
+    }
+    for (const Step& step : pass.twists.steps[i]) add_step(work, shape, pass, phase, step, repeats);
+    add_far_tables(work, transform, pass, i);
+    previous = &phase.placement;
+  }
+  work.reads = runs_of(transform, tile, tile.phases.front().placement, tile.in);
+  work.writes = runs_of(transform, tile, tile.phases.back().placement, tile.out);
+  return work;
+}
+
+unsigned registers_needed(const WordClass& words, unsigned elements, bool joins) {
+  const unsigned data = elements * words.bytes / 4;
+  const unsigned temporaries = words.family == WordClass::Family::wide ? 44 : 16;
+  return data * 3 / 2 + (joins ? data : 0) + temporaries;
+}
+
+}  // namespace nttforge

@@ -1,0 +1,37 @@
+// What one pass asks of the hardware, counted from its lowering alone.
+#pragma once
+
+#include "generator/lowering/pass.hpp"
+
+namespace nttforge {
+
+/// What one thread issues.
+struct InstructionMix {
+  double adds = 0;        ///< Integer instructions other than multiplies.
+  double multiplies = 0;  ///< In units of 32 x 32 -> 64 bits.
+};
+
+/// How many bytes lie side by side in memory.
+struct Runs {
+  double in_tile;
+  double in_wave;  ///< Within one access.
+  double reach;    ///< From a tile's first byte to its last.
+};
+
+struct Work {
+  InstructionMix instructions;
+  double lds_bytes = 0;          ///< For each thread, bank conflicts included.
+  double block_table_bytes = 0;  ///< For each block, from tables too large for the first cache.
+  unsigned exchanges = 0;
+  unsigned far_table_stages = 0;  ///< Stages after the first that wait for such tables.
+  unsigned bank_conflicts = 1;    ///< The worst exchange's cycles per access.
+  Runs reads{};
+  Runs writes{};
+
+  static Work of(const Transform& transform, const Pass& pass);
+};
+
+/// The registers that a thread needs to hold `elements` values and work on them without spilling.
+unsigned registers_needed(const WordClass& words, unsigned elements, bool joins);
+
+}  // namespace nttforge
