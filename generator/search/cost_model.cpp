@@ -5,30 +5,37 @@
 namespace nttforge {
 namespace {
 
-// Fitted to sweeps on an H100. Times are in cycles.
-constexpr double launch_time = 4000;
-constexpr double memory_latency = 300;
-constexpr double exchange_latency = 50;
-constexpr double far_table_latency = 200;
-constexpr double preloaded_share = 0.3;        // of that latency, which preloading leaves
-constexpr double lone_instruction_time = 2.7;  // when a wave has its issue port to itself
-constexpr double portable_adds = 1.85;         // for each one of the native form
-constexpr double cached_instructions = 2300;   // past this, small blocks wait for their code
-constexpr double instruction_miss_cost = 0.75;
-constexpr double read_run_cost = 10;  // in bytes' worth, for each run
-constexpr double write_run_cost = 25;
+// Fitted to sweeps on an H100; docs/tuning.md says how well. Times are in cycles.
+constexpr double launch_time = 400;
+constexpr double ramp_time = 214;  // for each doubling of the waves to start
+constexpr double most_waves_in_ramp = 2048;
+constexpr double memory_latency = 200;
+constexpr double exchange_latency = 26;
+constexpr double far_table_latency = 274;
+constexpr double twiddle_load_latency = 59;  // less if there are registers to spare
+constexpr double preloaded_share = 0.1;      // of those two, which preloading leaves
+constexpr double lone_instruction_time = 2;  // when a wave has its issue port to itself
+
+constexpr double portable_adds = 1.55;        // for each one of the native form
+constexpr double cached_instructions = 2000;  // past this, small blocks wait for their code
+constexpr double instruction_miss_cost = 0.6;
+constexpr double spill_slowdown = 1.04;
+constexpr double cramped_shoup_cost = 0.57;  // a 64-bit twiddle and its quotient take four registers
+
+constexpr double run_cost = 18;  // in bytes' worth, for each run
 constexpr double page_bytes = 2 << 20;
-constexpr double within_page_share = 0.5;  // of those costs, for a tile that stays in one page
-constexpr double spill_slowdown =
-    1.1;  // code that spills at all has no registers for loading ahead
-constexpr double cache_speedup = 1.5;
-constexpr double table_traffic_share = 0.35;  // what a byte from the cache costs
-constexpr double repeated_read_share = 0.2;
-constexpr double lds_bytes_per_clock = 128;
-constexpr double lds_exposure = 0.4;         // the share of LDS time that arithmetic does not hide
-constexpr double spill_traffic = 28;         // LDS bytes' worth, for each byte of scratch
+constexpr double within_page_share = 0.7;  // of that cost, for a tile that stays in one page
+constexpr double cache_speedup = 1.6;
+constexpr double table_traffic_share = 0.2;  // what a byte from the cache costs
+constexpr double repeated_read_share = 0.15;
 constexpr double unit_bytes_per_clock = 56;  // between one unit and the cache
-constexpr double queueing_share = 0.55;      // blocks are more regular than the theory's customers
+
+constexpr double lds_bytes_per_clock = 128;
+constexpr double lds_exposure = 0.3;  // the share of LDS time that arithmetic does not hide
+constexpr double twiddle_exposure = 0.15;
+constexpr double spill_traffic = 31;  // LDS bytes' worth, for each byte of scratch
+
+constexpr double queueing_share = 0.37;  // blocks are more regular than the theory's customers
 
 /// Blocks per cycle when `blocks` of them circulate among shared stations: mean value analysis.
 double throughput(unsigned blocks, const std::array<double, 3>& service, double delay) {
@@ -64,9 +71,8 @@ unsigned resident_blocks(const Target& target, const Pass& pass, unsigned regist
 }
 
 /// How many times longer than a plain copy it takes to move data in such runs.
-double run_penalty(const Runs& runs, double cost) {
-  return 1 + std::max(0.0, cost / runs.in_tile - cost / 512) *
-                 (runs.reach <= page_bytes ? within_page_share : 1);
+double run_penalty(const Runs& runs) {
+  return 1 + std::max(0.0, run_cost / runs.in_tile - run_cost / 512) * (runs.reach <= page_bytes ? within_page_share : 1);
 }
 
 /// The bytes' worth of memory time that one launch takes.
@@ -75,13 +81,15 @@ double traffic_of(const Transform& transform, const Target& target, const Pass& 
   constexpr double sector_bytes = 32;
   const double cache_bytes = target.cache_megabytes * 1e6 / 2;
   const double partial_writes = std::max(0.0, sector_bytes / work.writes.in_wave - 1);
-  const double data = read * run_penalty(work.reads, read_run_cost) +
-                      written * (run_penalty(work.writes, write_run_cost) + partial_writes);
+  // Between two passes, data that fits stays in the cache.
+  const double between = written < cache_bytes ? 1 / cache_speedup : 1;
+  const double data = read * run_penalty(work.reads) * (pass.tile.is_first() ? 1 : between) +
+                      written * (run_penalty(work.writes) + partial_writes) * (pass.is_last ? 1 : between);
   const double table_uses =
       double(pass.table_bytes) > cache_bytes
           ? std::ceil(double(transform.extent.batch) / std::exp2(pass.tile.line_bits))
           : 1;
-  return data / (written < cache_bytes ? cache_speedup : 1) +
+  return data +
          double(pass.table_bytes) * transform.extent.limbs * table_uses +
          blocks * work.block_table_bytes * table_traffic_share +
          std::max(0.0, written - read) * repeated_read_share;
@@ -122,13 +130,14 @@ Estimate estimate(const Transform& transform, const Target& target, const Pass& 
 
   const auto replays = [](const Runs& runs) { return std::clamp(64 / runs.in_wave, 1.0, 16.0); };
   const double lds = threads / lds_bytes_per_clock *
-                     (work.lds_bytes * lds_exposure + spill_traffic * resources.scratch_bytes +
+                     (work.lds_bytes * lds_exposure + work.twiddle_bytes * twiddle_exposure + spill_traffic * resources.scratch_bytes +
                       thread_bytes * (replays(work.reads) + replays(work.writes)));
 
-  const double delay =
-      memory_latency + work.exchanges * exchange_latency +
-      work.far_table_stages * far_table_latency * (schedule.preload ? preloaded_share : 1) +
-      std::max(0.0, (mix.adds + 2 * mix.multiplies) * lone_instruction_time - arithmetic);
+  const double registers = std::max(resources.registers, 1U);
+  const double crowding = std::min(1.0, registers_needed(shape.words, schedule.elements, pass.joins) / registers);
+  const double twiddle_waits = work.far_table_stages * far_table_latency + work.twiddle_loads * twiddle_load_latency * crowding * crowding;
+  const double delay = memory_latency + work.exchanges * exchange_latency + twiddle_waits * (schedule.preload ? preloaded_share : 1) +
+                       std::max(0.0, (mix.adds + 2 * mix.multiplies) * lone_instruction_time - arithmetic);
   const unsigned resident = resident_blocks(target, pass, resources.registers);
   const double rounds = std::ceil(blocks / target.units);
   const double together = std::min<double>(resident, rounds);
@@ -140,9 +149,10 @@ Estimate estimate(const Transform& transform, const Target& target, const Pass& 
       shape.op == Op::multiply && !pass.joins && !pass.tile.first_stage().sweep.second;
   const double launches = twice ? 2 : 1;
   const double to_ms = launches / (target.gigahertz * 1e6);
-  const double round =
-      std::lerp(ideal, queued, queueing_share) * (resources.scratch_bytes > 0 ? spill_slowdown : 1);
-  return {.milliseconds = (rounds * round + launch_time) * to_ms,
+  const double cramp = shape.words.twiddle_bytes() == 16 ? std::clamp((thread_bytes / 2 + 8) / registers - 1, 0.0, 0.2) : 0;
+  const double round = std::lerp(ideal, queued, queueing_share) * (resources.scratch_bytes > 0 ? spill_slowdown : 1) * (1 + cramped_shoup_cost * cramp);
+  const double start = launch_time + ramp_time * std::log2(std::min(blocks * threads / 32, most_waves_in_ramp));
+  return {.milliseconds = (rounds * round + start) * to_ms,
           .memory_ms = rounds * memory * to_ms,
           .arithmetic_ms = rounds * arithmetic * to_ms,
           .bytes = u64(launches * (read + written)),

@@ -48,13 +48,14 @@ Split split_from(const std::vector<unsigned>& sizes) {
   return split;
 }
 
-/// The fewest stages that cover `bits`, as equal as they can be, the larger first.
-std::vector<Stage> even_stages(unsigned bits, unsigned most) {
+/// The fewest stages that cover `bits`.
+std::vector<Stage> stages_for(unsigned bits, unsigned most, Slack slack) {
   std::vector<Stage> stages;
   for (auto count = unsigned(ceil_div(bits, most)); count > 0; --count) {
-    stages.push_back({unsigned(ceil_div(bits, count))});
+    stages.push_back({slack == Slack::spread ? unsigned(ceil_div(bits, count)) : std::min(bits, most)});
     bits -= stages.back().bits;
   }
+  if (slack == Slack::first) std::ranges::reverse(stages);
   return stages;
 }
 
@@ -123,7 +124,7 @@ std::vector<Split> Space::splits() const {
   return splits;
 }
 
-PassSchedule Space::usual_pass(Span span, unsigned threads, unsigned elements,
+PassSchedule Space::usual_pass(Span span, unsigned threads, unsigned elements, Slack slack,
                                u64 largest_table) const {
   const Shape& shape = transform_.shape;
   const std::vector<Sweep> sweeps = sweeps_of(shape);
@@ -140,8 +141,8 @@ PassSchedule Space::usual_pass(Span span, unsigned threads, unsigned elements,
   const unsigned end = span.start + span.bits;
   const unsigned turn = std::clamp(n, span.start, end);
   const unsigned widest = restriction_.stage_bits(floor_log2(elements));
-  pass.stages = even_stages(turn - span.start, widest);
-  const std::vector<Stage> second = even_stages(end - turn, widest);
+  pass.stages = stages_for(turn - span.start, widest, slack);
+  const std::vector<Stage> second = stages_for(end - turn, widest, slack);
   pass.stages.insert(pass.stages.end(), second.rbegin(), second.rend());
 
   for (unsigned start = span.start; Stage & stage : pass.stages) {
@@ -162,6 +163,25 @@ PassSchedule Space::usual_pass(Span span, unsigned threads, unsigned elements,
     pass.registers = *cap;
   }
   return pass;
+}
+
+std::vector<PassSchedule> Space::usual_passes(Span span, unsigned threads, unsigned elements, u64 columns) const {
+  const Shape& shape = transform_.shape;
+  // A tile that fills LDS has no room for padding.
+  const bool fills_lds = u64{threads} * elements * shape.words.bytes == target_.lds_per_block;
+  const u64 share = std::min({columns, std::bit_floor(transform_.extent.batch), u64{threads}, u64{8}});
+  std::vector<PassSchedule> passes;
+  for (const Slack slack : {Slack::spread, Slack::first, Slack::last}) {
+    // Other fields work a bit at a time, so the size of a stage changes little for them.
+    if (slack != Slack::spread && shape.words.family != WordClass::Family::goldilocks) break;
+    for (const u64 limit : table_limits) {
+      PassSchedule pass = usual_pass(span, threads, elements, slack, std::min(limit, table_budget(shape) / 3));
+      if (fills_lds) pass.lds = LdsStyle::swizzled;
+      passes.push_back(pass);
+      if (shape.layout == Layout::contiguous) passes.emplace_back(pass).share = unsigned(share);
+    }
+  }
+  return passes;
 }
 
 std::vector<Variant> Space::rank(Span span, std::vector<PassSchedule> passes) const {
@@ -189,7 +209,6 @@ std::vector<Variant> Space::variants(Span span) const {
   const unsigned end = span.start + span.bits;
   const unsigned turn = std::clamp(n, span.start, end);
   const unsigned slots = std::max(turn - span.start, end - turn);
-  const u64 table_limit = table_budget(shape) / 3;
 
   std::vector<PassSchedule> passes;
   for (const unsigned count : element_counts(shape.words)) {
@@ -199,18 +218,7 @@ std::vector<Variant> Space::variants(Span span) const {
          threads *= 2) {
       const u64 tile = u64{threads} * elements;
       if (tile < pow2(slots) || tile * shape.words.bytes > target_.lds_per_block) continue;
-      for (const u64 limit : table_limits) {
-        passes.push_back(usual_pass(span, threads, elements, std::min(limit, table_limit)));
-        // A tile that fills LDS has no room for padding.
-        if (tile * shape.words.bytes * 2 > target_.lds_per_block &&
-            std::has_single_bit(target_.lds_per_block)) {
-          passes.back().lds = LdsStyle::swizzled;
-        }
-        const u64 share = std::min(
-            {tile >> slots, std::bit_floor(transform_.extent.batch), u64{threads}, u64{8}});
-        if (shape.layout == Layout::contiguous)
-          passes.emplace_back(PassSchedule(passes.back())).share = unsigned(share);
-      }
+      append(passes, usual_passes(span, threads, elements, tile >> slots));
     }
   }
   for (const PassSchedule& pass : std::exchange(passes, {}))

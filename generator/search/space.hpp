@@ -24,6 +24,9 @@ struct Variant {
   double milliseconds;
 };
 
+/// Where a pass's bits do not fill its stages, they are evened out, or one stage is left short.
+enum class Slack { spread, first, last };
+
 class Space {
  public:
   Space(const Transform& transform, const Target& target, Restriction restriction = {})
@@ -49,7 +52,8 @@ class Space {
 
  private:
   std::vector<Variant> rank(Span span, std::vector<PassSchedule> passes) const;
-  PassSchedule usual_pass(Span span, unsigned threads, unsigned elements, u64 largest_table) const;
+  PassSchedule usual_pass(Span span, unsigned threads, unsigned elements, Slack slack, u64 largest_table) const;
+  std::vector<PassSchedule> usual_passes(Span span, unsigned threads, unsigned elements, u64 columns) const;
 
   const Transform& transform_;
   const Target& target_;

@@ -59,12 +59,13 @@ void add_step(Work& work, const Shape& shape, const Pass& pass, const Phase& pha
   work.instructions.adds += loads / pass.twists.pack;
 }
 
-void add_far_tables(Work& work, const Transform& transform, const Pass& pass, std::size_t phase) {
+void add_tables(Work& work, const Transform& transform, const Pass& pass, std::size_t phase) {
   const double entry_bytes = transform.shape.words.twiddle_bytes();
   const auto in_tile = [&](const Table::IndexBit& bit) {
     return !contains(pass.tile.block_slots, bit.slot) &&
            !contains(pass.tile.folded_slots, bit.slot);
   };
+  const Placement& placement = pass.tile.phases[phase].placement;
   double stage_bytes = 0;
   for (const Step& step : pass.twists.steps[phase]) {
     for (const std::size_t index : step.tables) {
@@ -74,6 +75,15 @@ void add_far_tables(Work& work, const Transform& transform, const Pass& pass, st
         work.block_table_bytes +=
             std::exp2(std::ranges::count_if(table.bits, in_tile)) * entry_bytes;
       stage_bytes += bytes;
+
+      double entries = 1;
+      double sharing_lanes = 32;
+      for (const Table::IndexBit& bit : table.bits) {
+        if (contains(placement.registers, bit.slot)) entries *= 2;
+        if (index_of(placement.threads, bit.slot).value_or(5) < 5) sharing_lanes /= 2;
+      }
+      work.twiddle_loads += std::max(1.0, entries / pass.twists.pack);
+      work.twiddle_bytes += entries * entry_bytes / sharing_lanes;
     }
   }
   if (phase > 0 && stage_bytes > first_cache_bytes) ++work.far_table_stages;
@@ -127,7 +137,7 @@ Work Work::of(const Transform& transform, const Pass& pass) {
       ++work.exchanges;
     }
     for (const Step& step : pass.twists.steps[i]) add_step(work, shape, pass, phase, step, repeats);
-    add_far_tables(work, transform, pass, i);
+    add_tables(work, transform, pass, i);
     previous = &phase.placement;
   }
   work.reads = runs_of(transform, tile, tile.phases.front().placement, tile.in);

@@ -9,10 +9,11 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr unsigned first_splits = 6;       // opened before any is refined
 constexpr unsigned new_split_period = 10;  // after that, one proposal in this many opens another
 constexpr double contender_margin = 1.06;  // a split this close to the best shares its turns
+constexpr double model_doubt = 1.12;  // how far the model may be off for a tile that has not been tried
 
 /// What is expected to be slower than the best by more than a margin waits until nothing else is
 /// left.
-constexpr std::array margins{1.03, 1.12, 1.3, infinity};
+constexpr std::array margins{1.02, 1.06, 1.12, 1.3, infinity};
 
 /// Which of the fastest splits each variation goes to, in turn.
 constexpr std::array<std::size_t, 12> split_turns{0, 1, 0, 2, 0, 1, 3, 0, 4, 1, 0, 2};
@@ -48,8 +49,8 @@ double Search::expected_time(const Split& split) {
   double total = 0;
   for (const Span span : split) {
     const SpanState& known = state(span);
-    if (!known.leader && known.shapes.empty()) return infinity;
-    total += known.leader ? known.times.at(*known.leader)
+    if (known.leader() == nullptr && known.shapes.empty()) return infinity;
+    total += known.leader() != nullptr ? known.by_time.begin()->first
                           : known.shapes.front().milliseconds * calibration;
   }
   return total;
@@ -60,8 +61,8 @@ std::optional<Schedule> Search::assemble(const Split& split) {
   Schedule schedule;
   for (const Span span : split) {
     const SpanState& known = state(span);
-    if (!known.leader && known.shapes.empty()) return std::nullopt;
-    schedule.passes.push_back(known.leader ? *known.leader : known.shapes.front().schedule);
+    if (known.leader() == nullptr && known.shapes.empty()) return std::nullopt;
+    schedule.passes.push_back(known.leader() != nullptr ? *known.leader() : known.shapes.front().schedule);
   }
   return schedule;
 }
@@ -97,7 +98,7 @@ std::optional<Schedule> Search::open_split(double margin) {
     const auto next = std::ranges::min_element(
         unopened_, {}, [&](const Split& split) { return expected_time(split); });
     // A split that has not been refined yet is given the benefit of the doubt.
-    if (expected_time(*next) > fastest * margin * margins[1]) break;
+    if (expected_time(*next) > fastest * margin * model_doubt) break;
     auto schedule = assemble(*next);
     unopened_.erase(next);
     if (schedule && claim(*schedule)) return schedule;
@@ -105,39 +106,39 @@ std::optional<Schedule> Search::open_split(double margin) {
   return std::nullopt;
 }
 
-/// The leader's most promising neighbour: by the model at first, then by what like changes gave.
-std::optional<PassSchedule> Search::next_neighbour(Span span, double margin) {
+/// The most promising neighbour of `parent`: by the model at first, then by what like changes gave.
+std::optional<PassSchedule> Search::next_neighbour(Span span, const PassSchedule& parent, double margin) {
   SpanState& known = state(span);
-  if (!known.leader) return std::nullopt;
-  if (!known.around_leader) known.around_leader = space_.neighbours(span, *known.leader);
-  const double leader_prediction = space_.predict(span, *known.leader);
-  const Variant* chosen = nullptr;
-  double least = std::log(margin);
-  for (const Variant& variant : *known.around_leader) {
-    if (known.proposed.contains(variant.schedule)) continue;
-    const Lesson& lesson = lessons_[change_between(*known.leader, variant.schedule, span)];
-    const double expected =
-        (0.5 * std::log(variant.milliseconds / leader_prediction) + lesson.log_ratio_sum) /
-        (1 + lesson.count);
-    if (expected >= least) continue;
-    least = expected;
-    chosen = &variant;
+  const auto [entry, is_new] = known.neighbours.try_emplace(parent);
+  std::vector<Neighbour>& neighbours = entry->second;
+  if (is_new) {
+    const double prediction = space_.predict(span, parent);
+    for (const Variant& variant : space_.neighbours(span, parent)) {
+      neighbours.push_back({variant.schedule, std::log(variant.milliseconds / prediction),
+                            &lessons_[change_between(parent, variant.schedule, span)]});
+    }
   }
-  if (chosen == nullptr) return std::nullopt;
-  known.parents.emplace(chosen->schedule, *known.leader);
-  return chosen->schedule;
+  std::erase_if(neighbours, [&](const Neighbour& neighbour) { return known.proposed.contains(neighbour.pass); });
+  const auto expected = [](const Neighbour& neighbour) {
+    return (0.5 * neighbour.log_predicted_ratio + neighbour.lesson->log_ratio_sum) / (1 + neighbour.lesson->count);
+  };
+  const auto best = std::ranges::min_element(neighbours, {}, expected);
+  if (best == neighbours.end() || expected(*best) >= std::log(margin)) return std::nullopt;
+  known.parents.emplace(best->pass, parent);
+  return best->pass;
 }
 
-std::optional<PassSchedule> Search::next_further(Span span) {
-  SpanState& known = state(span);
-  for (auto tried = known.proposed.begin();; ++tried) {
-    std::erase_if(known.further, [&](const Variant& variant) {
-      return known.proposed.contains(variant.schedule);
-    });
-    if (!known.further.empty()) return known.further.front().schedule;
-    if (tried == known.proposed.end()) return std::nullopt;
-    if (known.expanded.insert(*tried).second) known.further = space_.neighbours(span, *tried);
+/// A neighbour of the fastest pass that has any left to try.
+std::optional<PassSchedule> Search::next_neighbour(Span span, double margin) {
+  const SpanState& known = state(span);
+  // With the narrowest margin only the leader is a parent; a wider one admits its close rivals.
+  const double rival_margin = std::pow(margin / margins[0], 0.25);
+  for (const auto& [time, parent] : known.by_time) {
+    const double handicap = time / known.by_time.begin()->first;
+    if (handicap > rival_margin) break;
+    if (auto pass = next_neighbour(span, parent, margin / handicap)) return pass;
   }
+  return std::nullopt;
 }
 
 /// By turns another tile shape, and a neighbour of the leader.
@@ -147,12 +148,11 @@ std::optional<PassSchedule> Search::next_variant(Span span, double margin) {
       known.shapes, [&](const Variant& v) { return !known.proposed.contains(v.schedule); });
   const bool has_shape =
       shape != known.shapes.end() &&
-      shape->milliseconds < known.shapes.front().milliseconds * margin * margins[1];
+      shape->milliseconds < known.shapes.front().milliseconds * margin * model_doubt;
   std::optional<PassSchedule> chosen;
   if (!has_shape || (known.turns >= 4 && known.turns % 3 != 0))
     chosen = next_neighbour(span, margin);
   if (!chosen && has_shape) chosen = shape->schedule;
-  if (!chosen && exhaustive_ && margin == infinity) chosen = next_further(span);
   if (!chosen) return std::nullopt;
   ++known.turns;
   known.proposed.insert(*chosen);
@@ -191,6 +191,7 @@ std::optional<Schedule> Search::propose() {
     if (auto schedule = vary(ranked[turn].second, margins[0])) return schedule;
   }
   for (const double margin : margins) {
+    if (margin == infinity && !exhaustive_ && !results_.empty()) break;
     for (const auto& [time, split] : ranked) {
       if (time > ranked[0].first * margin * contender_margin) break;
       if (auto schedule = vary(split, margin)) return schedule;
@@ -209,9 +210,7 @@ void Search::charge(Span span, const PassSchedule& pass, double milliseconds) {
     lesson.log_ratio_sum += std::log(milliseconds / known.times.at(parent->second));
     ++lesson.count;
   }
-  if (known.leader && milliseconds >= known.times.at(*known.leader)) return;
-  known.leader = pass;
-  known.around_leader.reset();
+  known.by_time.emplace(milliseconds, pass);
 }
 
 void Search::report(const Schedule& schedule, double milliseconds) {

@@ -13,8 +13,8 @@ namespace nttforge {
 /// difference to it. What a pass costs is then known for every plan that contains it.
 class Search {
  public:
-  /// An ordinary search ends when no pass has an untried shape or a better neighbour. An exhaustive
-  /// one goes on through the neighbours of every pass that it has tried.
+  /// An ordinary search ends when all that is untried is expected to be far slower than the best.
+  /// An exhaustive one goes on through every shape, and the neighbours of every pass it has tried.
   Search(const Space& space, bool exhaustive);
 
   /// Seeds are proposed first.
@@ -30,22 +30,28 @@ class Search {
   std::vector<Schedule> best(std::size_t count) const;
 
  private:
-  struct SpanState {
-    std::vector<Variant> shapes;  ///< From Space::variants.
-    std::map<PassSchedule, double> times;
-    std::set<PassSchedule> proposed;
-    std::map<PassSchedule, PassSchedule> parents;  ///< Of those proposed as neighbours.
-    std::optional<PassSchedule> leader;
-    std::optional<std::vector<Variant>> around_leader;
-    std::set<PassSchedule> expanded;
-    std::vector<Variant> further;
-    unsigned turns = 0;
-  };
-
-  /// What one kind of change, such as "+preload", has done to the passes that it was tried on.
+  /// What one kind of change, such as turning preloading on, has done wherever it was tried.
   struct Lesson {
     double log_ratio_sum = 0;
     double count = 0;
+  };
+
+  struct Neighbour {
+    PassSchedule pass;
+    double log_predicted_ratio;
+    const Lesson* lesson;
+  };
+
+  struct SpanState {
+    std::vector<Variant> shapes;  ///< From Space::variants.
+    std::map<PassSchedule, double> times;
+    std::multimap<double, PassSchedule> by_time;
+    std::set<PassSchedule> proposed;
+    std::map<PassSchedule, std::vector<Neighbour>> neighbours;  ///< Untried ones, by parent.
+    std::map<PassSchedule, PassSchedule> parents;               ///< Of those proposed as neighbours.
+    unsigned turns = 0;
+
+    const PassSchedule* leader() const { return by_time.empty() ? nullptr : &by_time.begin()->second; }
   };
 
   SpanState& state(Span span);
@@ -58,7 +64,7 @@ class Search {
   std::optional<Schedule> vary(const Split& split, double margin);
   std::optional<PassSchedule> next_variant(Span span, double margin);
   std::optional<PassSchedule> next_neighbour(Span span, double margin);
-  std::optional<PassSchedule> next_further(Span span);
+  std::optional<PassSchedule> next_neighbour(Span span, const PassSchedule& parent, double margin);
   void charge(Span span, const PassSchedule& pass, double milliseconds);
 
   const Space& space_;
