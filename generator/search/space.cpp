@@ -176,6 +176,8 @@ std::vector<PassSchedule> Space::usual_passes(Span span, unsigned threads, unsig
     if (slack != Slack::spread && shape.words.family != WordClass::Family::goldilocks) break;
     for (const u64 limit : table_limits) {
       PassSchedule pass = usual_pass(span, threads, elements, slack, std::min(limit, table_budget(shape) / 3));
+      // Goldilocks twiddles fit in the registers that an exchange has just emptied.
+      pass.preload = shape.words.family == WordClass::Family::goldilocks && target_.backend == Backend::cuda;
       if (fills_lds) pass.lds = LdsStyle::swizzled;
       passes.push_back(pass);
       if (shape.layout == Layout::contiguous) passes.emplace_back(pass).share = unsigned(share);
