@@ -7,6 +7,8 @@
 
 namespace nttforge {
 
+inline constexpr unsigned max_threads = 1024;
+
 enum class Twiddles {
   table,       ///< Each twiddle is loaded.
   recurrence,  ///< One is loaded, and its powers are computed.

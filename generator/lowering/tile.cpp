@@ -5,7 +5,6 @@
 namespace nttforge {
 namespace {
 
-constexpr unsigned max_threads = 1024;
 constexpr unsigned max_register_words = 128;
 constexpr unsigned cache_line_bytes = 128;
 
@@ -182,7 +181,7 @@ class TileBuilder {
     std::vector<Slot> fillers(threads.rbegin(), threads.rend());
     if (index > 0) {
       const std::vector<Slot>& previous = tile_.phases.back().placement.registers;
-      std::ranges::stable_partition(fillers, [&](Slot slot) { return contains(previous, slot); });
+      std::stable_partition(fillers.begin(), fillers.end(), [&](Slot slot) { return contains(previous, slot); });
     }
     append(registers, take(fillers, register_bits_ - registers.size()));
     return with_lines(registers, without(threads, registers));

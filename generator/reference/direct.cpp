@@ -7,7 +7,7 @@
 namespace nttforge {
 namespace {
 
-constexpr u64 grain = 1 << 16;
+constexpr u64 terms_per_task = 1 << 16;
 
 /// The sums that define each operation, for one transform of the batch.
 template <std::size_t N>
@@ -67,7 +67,7 @@ class Definition {
       return ring_.widen(ring_.from_form(total));
     }
     std::mutex mutex;
-    parallel_for(n_, grain, [&](u64 first, u64 end) {
+    parallel_for(n_, terms_per_task, [&](u64 first, u64 end) {
       const Value value = part(first, end);
       const std::lock_guard lock(mutex);
       total = ring_.add(total, value);

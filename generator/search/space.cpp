@@ -7,7 +7,6 @@
 namespace nttforge {
 namespace {
 
-constexpr unsigned max_threads = 1024;
 constexpr double one_kernel_preference =
     0.8;  // it needs no workspace, and one launch from the host
 constexpr std::array register_caps{0U, 32U, 40U, 48U, 64U, 80U, 96U, 128U, 168U};
