@@ -5,7 +5,7 @@ project(
   DESCRIPTION "A code-generating autotuner for number-theoretic transforms on GPUs"
   LANGUAGES C CXX)
 
-option(NTTFORGE_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(NTTFORGE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(NTTFORGE_SANITIZE "Build with ASan and UBSan, and compile host kernels with them" OFF)
 option(NTTFORGE_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
 set(NTTFORGE_DEPS

@@ -2,8 +2,10 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 NTTFORGE := $(BUILD)/bin/nttforge
+REPORT := $(BUILD)/card-report
+SUITE_FLAGS ?= --suite default
 
-.PHONY: build tune test configure clean
+.PHONY: build tune test card-report configure clean
 
 build: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target nttforge_cli
@@ -15,6 +17,17 @@ tune: build
 test: configure
 	cmake --build $(BUILD) --parallel $(JOBS)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
+
+# Goes on past a failure, since the logs of one are the most useful thing to send.
+card-report: build
+	rm -rf $(REPORT) && mkdir $(REPORT)
+	$(NTTFORGE) devices | tee $(REPORT)/devices.txt
+	$(NTTFORGE) tune --require-device $(SUITE_FLAGS) 2>&1 | tee $(REPORT)/tune.txt
+	$(NTTFORGE) verify $(SUITE_FLAGS) 2>&1 | tee $(REPORT)/verify.txt
+	$(NTTFORGE) bench --steady $(SUITE_FLAGS) 2>&1 | tee $(REPORT)/bench.txt
+	-$(NTTFORGE) db export --trials --out $(REPORT)/plans.jsonl
+	tar -czf $(REPORT).tar.gz -C $(BUILD) card-report
+	@echo "Please send $(REPORT).tar.gz"
 
 configure:
 	scripts/setup.sh

@@ -35,15 +35,20 @@ TEST_P(RandomDraws, OfThreePassesMatchTheDefinition) { check_draws(3); }
 // Nothing is left to chance here: each arithmetic meets each operation, form, wave size and number
 // of passes.
 TEST_P(RandomDraws, OfSchedulesSuitEveryArithmeticAndOperation) {
-  std::vector<std::string> fields{"--modulus-bits 32 --word-bits 32", "--modulus-bits 30 --limbs 2"};
+  std::vector<std::string> fields{"--modulus-bits 32 --word-bits 32",
+                                  "--modulus-bits 30 --limbs 2"};
   for (const Field field : values_of<Field>()) fields.push_back("--field " + name_of(field));
-  for (unsigned bits = 60; bits <= 64; ++bits) fields.push_back(formatted("--modulus-bits {}", bits));
-  constexpr std::array operations{"forward", "inverse --shift 5", "lde --lde-from evaluations --shift 7", "multiply --ring negacyclic"};
+  for (unsigned bits = 60; bits <= 64; ++bits)
+    fields.push_back(formatted("--modulus-bits {}", bits));
+  constexpr std::array operations{"forward", "inverse --shift 5",
+                                  "lde --lde-from evaluations --shift 7",
+                                  "multiply --ring negacyclic"};
   const std::vector<unsigned>& waves = engine().target().wave_sizes;
   parallel_for(fields.size() * operations.size(), 1, [&](u64 index, u64 /*end*/) {
     const u64 field = index / operations.size();
     const u64 turn = index + field;
-    const Transform transform = transform_of(formatted("{} --log-n 6 --batch 3 --op {}", fields[field], operations.at(index % operations.size())));
+    const Transform transform = transform_of(formatted(
+        "{} --log-n 6 --batch 3 --op {}", fields[field], operations.at(index % operations.size())));
     Schedule schedule = Draws(index).schedule(transform.shape, engine().target(), 1 + index % 3);
     for (PassSchedule& pass : schedule.passes) {
       pass.form = ArithmeticForm(turn % 2);

@@ -1,9 +1,10 @@
 // The search against a sweep that was recorded on an H100, with no GPU.
+#include "tools/tune/search.hpp"
+
 #include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "tests/support/fixtures.hpp"
-#include "tools/tune/search.hpp"
 #include "tuning_db/plan_text.hpp"
 
 namespace nttforge {
@@ -23,7 +24,8 @@ class Replay {
       double unexplained = trial.milliseconds;
       double total = 0;
       for (const Key& key : keys_of(schedule)) {
-        times_.contains(key) ? unexplained -= times_.at(key) : total += shares[key] = space.predict(key.first, key.second);
+        times_.contains(key) ? unexplained -= times_.at(key)
+                             : total += shares[key] = space.predict(key.first, key.second);
       }
       for (const auto& [key, share] : shares) times_[key] = unexplained * share / total;
     }
@@ -33,7 +35,8 @@ class Replay {
   double milliseconds(const Schedule& schedule) const {
     if (!fastest_.contains(split_of(schedule))) return INFINITY;
     double total = 0;
-    for (const Key& key : keys_of(schedule)) total += times_.contains(key) ? times_.at(key) : INFINITY;
+    for (const Key& key : keys_of(schedule))
+      total += times_.contains(key) ? times_.at(key) : INFINITY;
     return std::max(total, fastest_.at(split_of(schedule)));
   }
 
@@ -42,7 +45,8 @@ class Replay {
 
   static std::vector<Key> keys_of(const Schedule& schedule) {
     std::vector<Key> keys;
-    for (const Span span : split_of(schedule)) keys.emplace_back(span, schedule.passes[keys.size()]);
+    for (const Span span : split_of(schedule))
+      keys.emplace_back(span, schedule.passes[keys.size()]);
     return keys;
   }
 
@@ -61,7 +65,8 @@ class Searching : public testing::Test {
     for (std::size_t before = 1; proposed.size() < trials && proposed.size() != before;) {
       before = proposed.size();
       std::vector<Schedule> batch;
-      for (std::optional<Schedule> next; batch.size() < 16 && (next = search.propose());) batch.push_back(*next);
+      for (std::optional<Schedule> next; batch.size() < 16 && (next = search.propose());)
+        batch.push_back(*next);
       if (reversed) std::ranges::reverse(batch);
       for (const Schedule& schedule : batch) {
         EXPECT_TRUE(proposed.insert(schedule).second) << schedule.to_string();
@@ -72,10 +77,13 @@ class Searching : public testing::Test {
   }
 
   double recorded_best() const {
-    return std::ranges::min(sweep_, {}, [](const Entry& entry) { return entry.record.milliseconds; }).record.milliseconds;
+    return std::ranges::min(sweep_, {},
+                            [](const Entry& entry) { return entry.record.milliseconds; })
+        .record.milliseconds;
   }
 
-  const std::vector<Entry> sweep_ = parse_plan_text(read_file(environment("NTTFORGE_TEST_SWEEP").value_or(NTTFORGE_SOURCE "/tests/data/sweep.jsonl")));
+  const std::vector<Entry> sweep_ = parse_plan_text(read_file(
+      environment("NTTFORGE_TEST_SWEEP").value_or(NTTFORGE_SOURCE "/tests/data/sweep.jsonl")));
   const Transform transform_ = transform_of(sweep_.at(0).record.problem);
   const Target target_ = Target::named(sweep_.at(0).arch);
   const Replay replay_{sweep_, Space(transform_, target_)};
@@ -86,27 +94,32 @@ TEST_F(Searching, FindsTheBestInAFractionOfTheTrialsInEitherOrder) {
   const double backwards = best_after(400, true);
   EXPECT_LT(forwards, 1.03 * recorded_best());
   EXPECT_NEAR(backwards / forwards, 1, 0.02);
-  RecordProperty("ratio", formatted("{} {}", forwards / recorded_best(), backwards / recorded_best()));
+  RecordProperty("ratio",
+                 formatted("{} {}", forwards / recorded_best(), backwards / recorded_best()));
 }
 
 TEST_F(Searching, StartsFromAModelWhoseFirstChoiceIsCloseToTheBest) {
   const auto predicted = [&](const Entry& entry) {
     const auto resources = nlohmann::json::parse(entry.record.kernels);
     double total = 0;
-    for (std::size_t i = 0; const Pass& pass : lower(transform_.shape, target_, Schedule::parse(entry.record.schedule))) {
-      total += estimate(transform_, target_, pass, Resources{resources[i][0], resources[i][2]}).milliseconds;
+    for (std::size_t i = 0; const Pass& pass : lower(transform_.shape, target_,
+                                                     Schedule::parse(entry.record.schedule))) {
+      total += estimate(transform_, target_, pass, Resources{resources[i][0], resources[i][2]})
+                   .milliseconds;
       ++i;
     }
     return total;
   };
   std::map<double, double> measured_by_prediction;
-  for (const Entry& entry : sweep_) measured_by_prediction.emplace(predicted(entry), entry.record.milliseconds);
+  for (const Entry& entry : sweep_)
+    measured_by_prediction.emplace(predicted(entry), entry.record.milliseconds);
   EXPECT_LT(measured_by_prediction.begin()->second, 1.15 * recorded_best());
 }
 
 TEST(ExhaustiveSearch, TriesEveryCombinationThatARestrictionLeaves) {
   Restriction restriction;
-  for (const char* axis : {"passes=1", "threads=64,128", "elements=8", "radix=8", "twiddles=table", "form=native", "registers=0", "early=off", "direct=off"}) {
+  for (const char* axis : {"passes=1", "threads=64,128", "elements=8", "radix=8", "twiddles=table",
+                           "form=native", "registers=0", "early=off", "direct=off"}) {
     restriction.add(axis);
   }
   const Transform transform = transform_of("--log-n 6");

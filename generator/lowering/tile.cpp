@@ -181,7 +181,8 @@ class TileBuilder {
     std::vector<Slot> fillers(threads.rbegin(), threads.rend());
     if (index > 0) {
       const std::vector<Slot>& previous = tile_.phases.back().placement.registers;
-      std::stable_partition(fillers.begin(), fillers.end(), [&](Slot slot) { return contains(previous, slot); });
+      std::stable_partition(fillers.begin(), fillers.end(),
+                            [&](Slot slot) { return contains(previous, slot); });
     }
     append(registers, take(fillers, register_bits_ - registers.size()));
     return with_lines(registers, without(threads, registers));

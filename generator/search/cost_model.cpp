@@ -20,7 +20,8 @@ constexpr double portable_adds = 1.55;        // for each one of the native form
 constexpr double cached_instructions = 2000;  // past this, small blocks wait for their code
 constexpr double instruction_miss_cost = 0.6;
 constexpr double spill_slowdown = 1.04;
-constexpr double cramped_shoup_cost = 0.57;  // a 64-bit twiddle and its quotient take four registers
+constexpr double cramped_shoup_cost =
+    0.57;  // a 64-bit twiddle and its quotient take four registers
 
 constexpr double run_cost = 18;  // in bytes' worth, for each run
 constexpr double page_bytes = 2 << 20;
@@ -72,7 +73,8 @@ unsigned resident_blocks(const Target& target, const Pass& pass, unsigned regist
 
 /// How many times longer than a plain copy it takes to move data in such runs.
 double run_penalty(const Runs& runs) {
-  return 1 + std::max(0.0, run_cost / runs.in_tile - run_cost / 512) * (runs.reach <= page_bytes ? within_page_share : 1);
+  return 1 + std::max(0.0, run_cost / runs.in_tile - run_cost / 512) *
+                 (runs.reach <= page_bytes ? within_page_share : 1);
 }
 
 /// The bytes' worth of memory time that one launch takes.
@@ -83,14 +85,14 @@ double traffic_of(const Transform& transform, const Target& target, const Pass& 
   const double partial_writes = std::max(0.0, sector_bytes / work.writes.in_wave - 1);
   // Between two passes, data that fits stays in the cache.
   const double between = written < cache_bytes ? 1 / cache_speedup : 1;
-  const double data = read * run_penalty(work.reads) * (pass.tile.is_first() ? 1 : between) +
-                      written * (run_penalty(work.writes) + partial_writes) * (pass.is_last ? 1 : between);
+  const double data =
+      read * run_penalty(work.reads) * (pass.tile.is_first() ? 1 : between) +
+      written * (run_penalty(work.writes) + partial_writes) * (pass.is_last ? 1 : between);
   const double table_uses =
       double(pass.table_bytes) > cache_bytes
           ? std::ceil(double(transform.extent.batch) / std::exp2(pass.tile.line_bits))
           : 1;
-  return data +
-         double(pass.table_bytes) * transform.extent.limbs * table_uses +
+  return data + double(pass.table_bytes) * transform.extent.limbs * table_uses +
          blocks * work.block_table_bytes * table_traffic_share +
          std::max(0.0, written - read) * repeated_read_share;
 }
@@ -130,14 +132,19 @@ Estimate estimate(const Transform& transform, const Target& target, const Pass& 
 
   const auto replays = [](const Runs& runs) { return std::clamp(64 / runs.in_wave, 1.0, 16.0); };
   const double lds = threads / lds_bytes_per_clock *
-                     (work.lds_bytes * lds_exposure + work.twiddle_bytes * twiddle_exposure + spill_traffic * resources.scratch_bytes +
+                     (work.lds_bytes * lds_exposure + work.twiddle_bytes * twiddle_exposure +
+                      spill_traffic * resources.scratch_bytes +
                       thread_bytes * (replays(work.reads) + replays(work.writes)));
 
   const double registers = std::max(resources.registers, 1U);
-  const double crowding = std::min(1.0, registers_needed(shape.words, schedule.elements, pass.joins) / registers);
-  const double twiddle_waits = work.far_table_stages * far_table_latency + work.twiddle_loads * twiddle_load_latency * crowding * crowding;
-  const double delay = memory_latency + work.exchanges * exchange_latency + twiddle_waits * (schedule.preload ? preloaded_share : 1) +
-                       std::max(0.0, (mix.adds + 2 * mix.multiplies) * lone_instruction_time - arithmetic);
+  const double crowding =
+      std::min(1.0, registers_needed(shape.words, schedule.elements, pass.joins) / registers);
+  const double twiddle_waits = work.far_table_stages * far_table_latency +
+                               work.twiddle_loads * twiddle_load_latency * crowding * crowding;
+  const double delay =
+      memory_latency + work.exchanges * exchange_latency +
+      twiddle_waits * (schedule.preload ? preloaded_share : 1) +
+      std::max(0.0, (mix.adds + 2 * mix.multiplies) * lone_instruction_time - arithmetic);
   const unsigned resident = resident_blocks(target, pass, resources.registers);
   const double rounds = std::ceil(blocks / target.units);
   const double together = std::min<double>(resident, rounds);
@@ -149,9 +156,14 @@ Estimate estimate(const Transform& transform, const Target& target, const Pass& 
       shape.op == Op::multiply && !pass.joins && !pass.tile.first_stage().sweep.second;
   const double launches = twice ? 2 : 1;
   const double to_ms = launches / (target.gigahertz * 1e6);
-  const double cramp = shape.words.twiddle_bytes() == 16 ? std::clamp((thread_bytes / 2 + 8) / registers - 1, 0.0, 0.2) : 0;
-  const double round = std::lerp(ideal, queued, queueing_share) * (resources.scratch_bytes > 0 ? spill_slowdown : 1) * (1 + cramped_shoup_cost * cramp);
-  const double start = launch_time + ramp_time * std::log2(std::min(blocks * threads / 32, most_waves_in_ramp));
+  const double cramp = shape.words.twiddle_bytes() == 16
+                           ? std::clamp((thread_bytes / 2 + 8) / registers - 1, 0.0, 0.2)
+                           : 0;
+  const double round = std::lerp(ideal, queued, queueing_share) *
+                       (resources.scratch_bytes > 0 ? spill_slowdown : 1) *
+                       (1 + cramped_shoup_cost * cramp);
+  const double start =
+      launch_time + ramp_time * std::log2(std::min(blocks * threads / 32, most_waves_in_ramp));
   return {.milliseconds = (rounds * round + start) * to_ms,
           .memory_ms = rounds * memory * to_ms,
           .arithmetic_ms = rounds * arithmetic * to_ms,

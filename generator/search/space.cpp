@@ -51,7 +51,8 @@ Split split_from(const std::vector<unsigned>& sizes) {
 std::vector<Stage> stages_for(unsigned bits, unsigned most, Slack slack) {
   std::vector<Stage> stages;
   for (auto count = unsigned(ceil_div(bits, most)); count > 0; --count) {
-    stages.push_back({slack == Slack::spread ? unsigned(ceil_div(bits, count)) : std::min(bits, most)});
+    stages.push_back(
+        {slack == Slack::spread ? unsigned(ceil_div(bits, count)) : std::min(bits, most)});
     bits -= stages.back().bits;
   }
   if (slack == Slack::first) std::ranges::reverse(stages);
@@ -164,19 +165,23 @@ PassSchedule Space::usual_pass(Span span, unsigned threads, unsigned elements, S
   return pass;
 }
 
-std::vector<PassSchedule> Space::usual_passes(Span span, unsigned threads, unsigned elements, u64 columns) const {
+std::vector<PassSchedule> Space::usual_passes(Span span, unsigned threads, unsigned elements,
+                                              u64 columns) const {
   const Shape& shape = transform_.shape;
   // A tile that fills LDS has no room for padding.
   const bool fills_lds = u64{threads} * elements * shape.words.bytes == target_.lds_per_block;
-  const u64 share = std::min({columns, std::bit_floor(transform_.extent.batch), u64{threads}, u64{8}});
+  const u64 share =
+      std::min({columns, std::bit_floor(transform_.extent.batch), u64{threads}, u64{8}});
   std::vector<PassSchedule> passes;
   for (const Slack slack : {Slack::spread, Slack::first, Slack::last}) {
     // Other fields work a bit at a time, so the size of a stage changes little for them.
     if (slack != Slack::spread && shape.words.family != WordClass::Family::goldilocks) break;
     for (const u64 limit : table_limits) {
-      PassSchedule pass = usual_pass(span, threads, elements, slack, std::min(limit, table_budget(shape) / 3));
+      PassSchedule pass =
+          usual_pass(span, threads, elements, slack, std::min(limit, table_budget(shape) / 3));
       // Goldilocks twiddles fit in the registers that an exchange has just emptied.
-      pass.preload = shape.words.family == WordClass::Family::goldilocks && target_.backend == Backend::cuda;
+      pass.preload =
+          shape.words.family == WordClass::Family::goldilocks && target_.backend == Backend::cuda;
       if (fills_lds) pass.lds = LdsStyle::swizzled;
       passes.push_back(pass);
       if (shape.layout == Layout::contiguous) passes.emplace_back(pass).share = unsigned(share);

@@ -52,8 +52,10 @@ class Space {
 
  private:
   std::vector<Variant> rank(Span span, std::vector<PassSchedule> passes) const;
-  PassSchedule usual_pass(Span span, unsigned threads, unsigned elements, Slack slack, u64 largest_table) const;
-  std::vector<PassSchedule> usual_passes(Span span, unsigned threads, unsigned elements, u64 columns) const;
+  PassSchedule usual_pass(Span span, unsigned threads, unsigned elements, Slack slack,
+                          u64 largest_table) const;
+  std::vector<PassSchedule> usual_passes(Span span, unsigned threads, unsigned elements,
+                                         u64 columns) const;
 
   const Transform& transform_;
   const Target& target_;

@@ -22,8 +22,8 @@ struct Work {
   InstructionMix instructions;
   double lds_bytes = 0;          ///< For each thread, bank conflicts included.
   double block_table_bytes = 0;  ///< For each block, from tables too large for the first cache.
-  double twiddle_loads = 0;  ///< For each thread.
-  double twiddle_bytes = 0;  ///< The same, counting once what the lanes of a wave share.
+  double twiddle_loads = 0;      ///< For each thread.
+  double twiddle_bytes = 0;      ///< The same, counting once what the lanes of a wave share.
   unsigned exchanges = 0;
   unsigned far_table_stages = 0;  ///< Stages after the first that wait for such tables.
   unsigned bank_conflicts = 1;    ///< The worst exchange's cycles per access.

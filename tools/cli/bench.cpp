@@ -42,17 +42,17 @@ int bench_command(const Request& request, const BenchOptions& options) {
   std::size_t width = 4;
   for (const Workload& workload : workloads) width = std::max(width, workload.name.size());
   std::vector<BenchResult> results;
-  for (const Workload& workload : workloads) {
+  for_each_that_fits(workloads, [&](const Workload& workload) {
     const BenchResult& result =
         results.emplace_back(measure(engine, workload, request.schedule, options));
-    if (files.use_standard_output()) continue;
+    if (files.use_standard_output()) return;
     if (results.size() == 1)
       print_line("{:<{}} {:>10} {:>10} {:>8}  {}", "name", width, "median ms", "p95 ms", "GB/s",
                  "plan");
     print_line("{:<{}} {:>#10.4g} {:>#10.4g} {:>8.1f}  {}", workload.name, width,
                result.samples.median(), result.samples.percentile(95),
                result.bytes_per_second() / 1e9, result.source);
-  }
+  });
   files.write(engine.device()->info(), mode, results);
   return 0;
 }

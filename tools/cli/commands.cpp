@@ -18,6 +18,19 @@ Transform Request::transform() const {
   return all[0].transform;
 }
 
+void for_each_that_fits(const std::vector<Workload>& workloads,
+                        const std::function<void(const Workload&)>& action) {
+  std::size_t skipped = 0;
+  for (const Workload& workload : workloads) {
+    try {
+      action(workload);
+    } catch (const OutOfMemory& error) {
+      if (++skipped == workloads.size()) throw;
+      report("{} is skipped: {}", workload.name, error.what());
+    }
+  }
+}
+
 void print_text(std::string_view line) {
   write_all(STDOUT_FILENO, formatted("{}\n", line), "standard output");
 }

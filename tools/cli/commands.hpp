@@ -36,6 +36,10 @@ void report(fmt::format_string<Args...> pattern, Args&&... args) {
   report_text(formatted(pattern, std::forward<Args>(args)...));
 }
 
+/// Calls `action` on each workload. In a suite, one that does not fit the device is skipped.
+void for_each_that_fits(const std::vector<Workload>& workloads,
+                        const std::function<void(const Workload&)>& action);
+
 struct TuneOptions {
   std::string budget;
   std::string timeout = "60s";

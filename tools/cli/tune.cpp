@@ -107,34 +107,28 @@ unsigned tune_all(Tuner& tuner, const std::vector<Workload>& workloads, Clock::t
   double weight_left = 0;
   for (const Workload& workload : workloads) weight_left += weight_of(workload);
   unsigned wrong = 0;
-  for (std::size_t i = 0; i < workloads.size(); weight_left -= weight_of(workloads[i++])) {
-    const std::string& name = workloads[i].name;
+  for_each_that_fits(workloads, [&](const Workload& workload) {
+    const std::string& name = workload.name;
+    const double share = weight_of(workload) / weight_left;
+    weight_left -= weight_of(workload);
     const Clock::time_point now = Clock::now();
-    if (i > 0 && now >= deadline) {
-      report("The budget is spent: {} and the {} after it are not tuned.", name,
-             workloads.size() - i - 1);
-      break;
-    }
+    if (&workload != workloads.data() && now >= deadline)
+      return report("{} is not tuned: the budget is spent", name);
+
     progress.start(name);
-    try {
-      const auto share = std::chrono::duration_cast<Clock::duration>(
-          (deadline - now) * (weight_of(workloads[i]) / weight_left));
-      const TuneResult result = tuner.tune(workloads[i], now + share);
-      progress.clear();
-      print_line("{}: {:.4g} ms {}, best of {} trials: {}", name, result.winner.milliseconds,
-                 name_of(result.winner.outcome), result.trials + result.resumed,
-                 result.winner.schedule);
-      if (result.resumed > 0)
-        report("{}: {} of those trials are from earlier runs", name, result.resumed);
-      if (!result.stored)
-        report("{}: the stored plan stays, since it is {}", name,
-               result.winner.is_noisy() ? "cleaner: the device seems busy" : "faster");
-      wrong += result.wrong;
-    } catch (const OutOfMemory& error) {
-      if (workloads.size() == 1) throw;
-      report("{} is skipped: {}", name, error.what());
-    }
-  }
+    const TuneResult result = tuner.tune(
+        workload, now + std::chrono::duration_cast<Clock::duration>((deadline - now) * share));
+    progress.clear();
+    print_line("{}: {:.4g} ms {}, best of {} trials: {}", name, result.winner.milliseconds,
+               name_of(result.winner.outcome), result.trials + result.resumed,
+               result.winner.schedule);
+    if (result.resumed > 0)
+      report("{}: {} of those trials are from earlier runs", name, result.resumed);
+    if (!result.stored)
+      report("{}: the stored plan stays, since it is {}", name,
+             result.winner.is_noisy() ? "cleaner: the device seems busy" : "faster");
+    wrong += result.wrong;
+  });
   return wrong;
 }
 

@@ -44,10 +44,13 @@ int verify_command(const Request& request) {
   const std::vector<Workload> workloads = request.workloads("quick");
   Engine engine(request.context, Engine::DeviceUse::required);
   std::size_t passed = 0;
-  for (const Workload& workload : workloads)
+  std::size_t tried = 0;
+  for_each_that_fits(workloads, [&](const Workload& workload) {
     passed += verify(engine, workload, request.schedule) ? 1 : 0;
-  print_line("verified {} of {}", passed, workloads.size());
-  return passed == workloads.size() ? 0 : 1;
+    ++tried;
+  });
+  print_line("verified {} of {}", passed, tried);
+  return passed == tried ? 0 : 1;
 }
 
 }  // namespace nttforge

@@ -9,7 +9,8 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr unsigned first_splits = 6;       // opened before any is refined
 constexpr unsigned new_split_period = 10;  // after that, one proposal in this many opens another
 constexpr double contender_margin = 1.06;  // a split this close to the best shares its turns
-constexpr double model_doubt = 1.12;  // how far the model may be off for a tile that has not been tried
+constexpr double model_doubt =
+    1.12;  // how far the model may be off for a tile that has not been tried
 
 /// What is expected to be slower than the best by more than a margin waits until nothing else is
 /// left.
@@ -51,7 +52,7 @@ double Search::expected_time(const Split& split) {
     const SpanState& known = state(span);
     if (known.leader() == nullptr && known.shapes.empty()) return infinity;
     total += known.leader() != nullptr ? known.by_time.begin()->first
-                          : known.shapes.front().milliseconds * calibration;
+                                       : known.shapes.front().milliseconds * calibration;
   }
   return total;
 }
@@ -62,7 +63,8 @@ std::optional<Schedule> Search::assemble(const Split& split) {
   for (const Span span : split) {
     const SpanState& known = state(span);
     if (known.leader() == nullptr && known.shapes.empty()) return std::nullopt;
-    schedule.passes.push_back(known.leader() != nullptr ? *known.leader() : known.shapes.front().schedule);
+    schedule.passes.push_back(known.leader() != nullptr ? *known.leader()
+                                                        : known.shapes.front().schedule);
   }
   return schedule;
 }
@@ -107,7 +109,8 @@ std::optional<Schedule> Search::open_split(double margin) {
 }
 
 /// The most promising neighbour of `parent`: by the model at first, then by what like changes gave.
-std::optional<PassSchedule> Search::next_neighbour(Span span, const PassSchedule& parent, double margin) {
+std::optional<PassSchedule> Search::next_neighbour(Span span, const PassSchedule& parent,
+                                                   double margin) {
   SpanState& known = state(span);
   const auto [entry, is_new] = known.neighbours.try_emplace(parent);
   std::vector<Neighbour>& neighbours = entry->second;
@@ -118,9 +121,12 @@ std::optional<PassSchedule> Search::next_neighbour(Span span, const PassSchedule
                             &lessons_[change_between(parent, variant.schedule, span)]});
     }
   }
-  std::erase_if(neighbours, [&](const Neighbour& neighbour) { return known.proposed.contains(neighbour.pass); });
+  std::erase_if(neighbours, [&](const Neighbour& neighbour) {
+    return known.proposed.contains(neighbour.pass);
+  });
   const auto expected = [](const Neighbour& neighbour) {
-    return (0.5 * neighbour.log_predicted_ratio + neighbour.lesson->log_ratio_sum) / (1 + neighbour.lesson->count);
+    return (0.5 * neighbour.log_predicted_ratio + neighbour.lesson->log_ratio_sum) /
+           (1 + neighbour.lesson->count);
   };
   const auto best = std::ranges::min_element(neighbours, {}, expected);
   if (best == neighbours.end() || expected(*best) >= std::log(margin)) return std::nullopt;

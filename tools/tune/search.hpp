@@ -48,10 +48,12 @@ class Search {
     std::multimap<double, PassSchedule> by_time;
     std::set<PassSchedule> proposed;
     std::map<PassSchedule, std::vector<Neighbour>> neighbours;  ///< Untried ones, by parent.
-    std::map<PassSchedule, PassSchedule> parents;               ///< Of those proposed as neighbours.
+    std::map<PassSchedule, PassSchedule> parents;  ///< Of those proposed as neighbours.
     unsigned turns = 0;
 
-    const PassSchedule* leader() const { return by_time.empty() ? nullptr : &by_time.begin()->second; }
+    const PassSchedule* leader() const {
+      return by_time.empty() ? nullptr : &by_time.begin()->second;
+    }
   };
 
   SpanState& state(Span span);
