@@ -46,9 +46,8 @@ constexpr u64 reverse_bits(u64 value, unsigned width) {
 
 template <class Range, class Value>
 std::optional<unsigned> index_of(const Range& range, const Value& value) {
-  const auto found = std::find(range.begin(), range.end(), value);
-  if (found == range.end()) return std::nullopt;
-  return static_cast<unsigned>(found - range.begin());
+  const auto index = std::find(range.begin(), range.end(), value) - range.begin();
+  return index < std::ssize(range) ? std::optional(unsigned(index)) : std::nullopt;
 }
 
 template <class Range, class Value>

@@ -177,6 +177,7 @@ TEST_P(Api, ThreadsAndContextsShareADeviceAndAPlan) {
   const std::string schedule = formatted("{0} / {0}", two_passes);
   const Plan shared = context().plan(problem, schedule);
   std::vector<std::future<bool>> results;
+  results.reserve(10);
   for (int thread = 0; thread < 10; ++thread) {
     results.push_back(std::async(std::launch::async, [&, thread] {
       // The last two make a plan in a context of their own, which it then outlives.

@@ -76,8 +76,8 @@ struct Transform {
   Form form = Form::plain;
   Extent extent;
 
-  /// Throws InvalidInput with the reason if `problem` has no meaning.
-  static Transform of(const Problem& problem);
+  /// Throws InvalidInput with the reason if the problem has no meaning.
+  static Transform of(const Problem& given);
 
   Strided input() const { return input_of(shape, extent); }
   Strided output() const { return output_of(shape, extent); }

@@ -16,9 +16,10 @@ Words::Words(u64 count, unsigned word_bytes) : count_(count), word_bytes_(word_b
   if (alignment == huge_page) madvise(data(), bytes, MADV_HUGEPAGE);
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the words
 void Words::fill_bytes(unsigned char value) {
   parallel_for(size_bytes(), 4 << 20,
-               [&](u64 first, u64 end) { std::memset(data() + first, value, end - first); });
+               [&](u64 first, u64 end) { std::memset(data_.get() + first, value, end - first); });
 }
 
 }  // namespace nttforge

@@ -180,14 +180,8 @@ std::optional<Schedule> Search::vary(const Split& split, double margin) {
   return std::nullopt;
 }
 
-std::optional<Schedule> Search::propose() {
-  for (; !seeds_.empty(); seeds_.pop_front()) {
-    if (claim(seeds_.front())) return seeds_.front();
-  }
-  if (auto schedule = recombine()) return schedule;
-  if (++proposals_ <= first_splits || proposals_ % new_split_period == 0) {
-    if (auto schedule = open_split(margins[0])) return schedule;
-  }
+/// Varies one of the fastest splits, and looks ever wider as they run dry.
+std::optional<Schedule> Search::refine() {
   std::vector<std::pair<double, Split>> ranked;
   for (const auto& [split, time] : opened_)
     ranked.emplace_back(results_.empty() ? expected_time(split) : time, split);
@@ -205,6 +199,17 @@ std::optional<Schedule> Search::propose() {
     if (auto schedule = open_split(margin)) return schedule;
   }
   return std::nullopt;
+}
+
+std::optional<Schedule> Search::propose() {
+  for (; !seeds_.empty(); seeds_.pop_front()) {
+    if (claim(seeds_.front())) return seeds_.front();
+  }
+  if (auto schedule = recombine()) return schedule;
+  if (++proposals_ <= first_splits || proposals_ % new_split_period == 0) {
+    if (auto schedule = open_split(margins[0])) return schedule;
+  }
+  return refine();
 }
 
 void Search::charge(Span span, const PassSchedule& pass, double milliseconds) {

@@ -62,6 +62,7 @@ class Search {
   bool claim(const Schedule& schedule);
 
   std::optional<Schedule> recombine();
+  std::optional<Schedule> refine();
   std::optional<Schedule> open_split(double margin);
   std::optional<Schedule> vary(const Split& split, double margin);
   std::optional<PassSchedule> next_variant(Span span, double margin);

@@ -141,7 +141,8 @@ class TuningRun {
   }
 
   void note(const Schedule& schedule, const Record& trial) {
-    const double milliseconds = trial.has_time() ? trial.milliseconds : no_time;
+    double milliseconds = no_time;
+    if (trial.has_time()) milliseconds = trial.milliseconds;
     search_.report(schedule, milliseconds);
     best_ms_ = std::min(best_ms_, milliseconds);
     if (!trial.has_time()) last_failure_ = trial.detail;
