@@ -7,8 +7,6 @@
 namespace nttforge {
 namespace {
 
-constexpr double one_kernel_preference =
-    0.8;  // it needs no workspace, and one launch from the host
 constexpr std::array register_caps{0U, 32U, 40U, 48U, 64U, 80U, 96U, 128U, 168U};
 
 /// Tables above these sizes give way to computed twiddles: past the first cache, the last, or
@@ -18,6 +16,14 @@ constexpr std::array<u64, 3> table_limits{256 << 10, 16 << 20, std::numeric_limi
 std::vector<unsigned> element_counts(const WordClass& words) {
   if (words.bytes == 4) return {4, 8, 16, 32, 64};
   return words.bytes == 8 ? std::vector{4U, 8U, 16U, 32U} : std::vector{2U, 4U, 8U};
+}
+
+/// One kernel needs no workspace and one launch. It is always taken for a transform that fits a
+/// block with ease, unless a few large blocks would leave most of the device idle.
+double one_kernel_preference(const Transform& transform, const Target& target) {
+  const u64 bytes = pow2(transform.shape.log_n) * transform.shape.words.bytes;
+  const bool fills_device = transform.count() >= target.units;
+  return bytes <= (fills_device ? 64 << 10 : 8 << 10) ? 0 : 0.8;
 }
 
 Twiddles computed_twiddles(const WordClass& words) {
@@ -293,7 +299,7 @@ Schedule Space::heuristic() const {
       schedule.passes.push_back(known[span].front().schedule);
       time += known[span].front().milliseconds;
     }
-    if (split.size() == 1) time *= one_kernel_preference;
+    if (split.size() == 1) time *= one_kernel_preference(transform_, target_);
     if (schedule.passes.size() == split.size() && time < best_time && contains(schedule)) {
       best = schedule;
       best_time = time;
