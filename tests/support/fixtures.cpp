@@ -2,9 +2,10 @@
 
 #include "tools/check/gates.hpp"
 
-// The vendors' compilers and runtimes keep memory until exit, out of the leak checker's sight.
+// The vendors' libraries keep memory until exit, and glibc leaks its copy of $LOCPATH.
 extern "C" const char* __lsan_default_suppressions() {  // NOLINT
-  return "leak:libnvrtc\nleak:libhiprtc\nleak:libamd_comgr\nleak:libLLVM\nleak:libcuda\n";
+  return "leak:libnvrtc\nleak:libhiprtc\nleak:libamd_comgr\nleak:libLLVM\nleak:libcuda\nleak:argz_"
+         "add_sep\n";
 }
 
 namespace nttforge {
