@@ -14,20 +14,21 @@ macro(nttforge_dependency name repository tag)
   FetchContent_MakeAvailable(${name})
 endmacro()
 
-set(INJA_USE_EMBEDDED_JSON OFF)
-set(INJA_BUILD_TESTS OFF)
-set(INJA_INSTALL OFF)
-set(INJA_EXPORT OFF)
-set(BUILD_BENCHMARK OFF)
 set(SQLITECPP_RUN_CPPLINT OFF)
 set(SQLITECPP_RUN_CPPCHECK OFF)
 set(INSTALL_GTEST OFF)
 
 nttforge_dependency(fmt fmtlib/fmt 9.1.0)
 nttforge_dependency(nlohmann_json nlohmann/json v3.11.2)
-nttforge_dependency(inja pantor/inja v3.5.0)
 nttforge_dependency(CLI11 CLIUtils/CLI11 v2.1.2)
 nttforge_dependency(SQLiteCpp SRombauts/SQLiteCpp 3.2.1 GIT_SUBMODULES "")
+
+# Only inja's headers are taken: its own build fails beside a fetched or imported nlohmann_json.
+nttforge_dependency(inja pantor/inja v3.5.0 SOURCE_SUBDIR include)
+if(NOT TARGET pantor::inja)
+  add_library(pantor::inja INTERFACE IMPORTED)
+  target_include_directories(pantor::inja INTERFACE "${inja_SOURCE_DIR}/include")
+endif()
 
 # xxHash is used as a header alone, and Debian gives it no CMake package.
 find_path(XXHASH_INCLUDE_DIR xxhash.h)
