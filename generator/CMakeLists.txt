@@ -32,6 +32,7 @@ nttforge_library(
   search/cost_model.cpp
   search/restriction.cpp
   search/space.cpp
+  search/splits.cpp
   search/work.cpp
   support.cpp
   target.cpp)

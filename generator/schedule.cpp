@@ -1,6 +1,7 @@
 #include "generator/schedule.hpp"
 
 #include <charconv>
+#include <utility>
 
 namespace nttforge {
 namespace {
@@ -13,15 +14,18 @@ struct Setting {
   Member PassSchedule::*member;
 };
 
-constexpr std::array<Setting<unsigned>, 5> numbers{{{"threads", &PassSchedule::threads},
+constexpr std::array<Setting<unsigned>, 7> numbers{{{"threads", &PassSchedule::threads},
                                                     {"elements", &PassSchedule::elements},
                                                     {"share", &PassSchedule::share},
                                                     {"registers", &PassSchedule::registers},
-                                                    {"wave", &PassSchedule::wave}}};
+                                                    {"wave", &PassSchedule::wave},
+                                                    {"pieces", &PassSchedule::pieces},
+                                                    {"lag", &PassSchedule::lag}}};
 
-constexpr std::array<Setting<bool>, 4> switches{{{"direct", &PassSchedule::direct},
+constexpr std::array<Setting<bool>, 5> switches{{{"direct", &PassSchedule::direct},
                                                  {"preload", &PassSchedule::preload},
                                                  {"early", &PassSchedule::early},
+                                                 {"evict", &PassSchedule::evict},
                                                  {"cu-mode", &PassSchedule::cu_mode}}};
 
 unsigned parse_number(std::string_view digits, std::string_view token) {
@@ -49,7 +53,11 @@ PassSchedule parse_pass(std::string_view text) {
   const auto tokens = split(text, " \t\r\n");
   PassSchedule pass;
   if (!tokens.empty()) {
-    for (const auto stage : split(tokens[0], ",")) pass.stages.push_back(parse_stage(stage));
+    for (const auto leg : split(tokens[0], "+")) {
+      for (bool starts_leg = !pass.stages.empty(); const auto stage : split(leg, ",")) {
+        pass.stages.emplace_back(parse_stage(stage)).starts_leg = std::exchange(starts_leg, false);
+      }
+    }
   }
   if (pass.stages.empty()) fail("schedule: each pass starts with its stages, such as 4,4");
   for (std::size_t i = 1; i < tokens.size(); ++i) parse_setting(pass, tokens[i]);
@@ -62,6 +70,15 @@ unsigned PassSchedule::bits() const {
   unsigned total = 0;
   for (const Stage& stage : stages) total += stage.bits;
   return total;
+}
+
+std::vector<PassSchedule> PassSchedule::legs() const {
+  std::vector<PassSchedule> all;
+  for (const Stage& stage : stages) {
+    if (all.empty() || stage.starts_leg) all.emplace_back(*this).stages.clear();
+    all.back().stages.emplace_back(stage).starts_leg = false;
+  }
+  return all;
 }
 
 std::map<std::string, std::string> PassSchedule::settings() const {
@@ -93,7 +110,8 @@ std::string PassSchedule::to_string() const {
   const PassSchedule usual;
   std::string text;
   for (const Stage& stage : stages) {
-    text += formatted("{}{}{}", text.empty() ? "" : ",", stage.bits, name_of(stage.twiddles));
+    if (!text.empty()) text += stage.starts_leg ? '+' : ',';
+    text += formatted("{}{}", stage.bits, name_of(stage.twiddles));
   }
   for (const auto& [name, member] : numbers) {
     const bool always = member == &PassSchedule::threads || member == &PassSchedule::elements;

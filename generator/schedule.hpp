@@ -27,6 +27,7 @@ constexpr auto spellings(ArithmeticForm) { return std::array{"native", "portable
 struct Stage {
   unsigned bits = 0;
   Twiddles twiddles = Twiddles::table;
+  bool starts_leg = false;  ///< It works on a new tile, which it takes from the cache.
 
   auto operator<=>(const Stage&) const = default;
 };
@@ -40,13 +41,19 @@ struct PassSchedule {
   LdsStyle lds = LdsStyle::padded;
   unsigned registers = 0;  ///< A cap per thread; 0 leaves it to the compiler.
   unsigned wave = 0;       ///< 0 is the target's usual size.
+  unsigned pieces = 1;  ///< 256-bit fields: multiply in pieces, by as many multiples of a twiddle.
+  unsigned lag = 0;  ///< Tiles by which a second leg stays behind, beyond the chunk that it needs.
   ArithmeticForm form = ArithmeticForm::native;
   bool direct = false;   ///< Never reorder through LDS just to lengthen memory runs.
   bool preload = false;  ///< Load a stage's twiddles before waiting for its data.
   bool early = false;    ///< Let the next kernel take its place on the device while this one runs.
+  bool evict = false;    ///< Data that will not be read again is the first to leave the cache.
   bool cu_mode = false;
 
   unsigned bits() const;
+
+  /// The same settings with the stages of each leg.
+  std::vector<PassSchedule> legs() const;
 
   /// Every member but the stages, by its name in the text form. Switches are "on" or "off".
   std::map<std::string, std::string> settings() const;

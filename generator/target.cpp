@@ -20,6 +20,7 @@ Target nvidia(const char* arch, unsigned lds_kib, unsigned threads, unsigned uni
           .gigahertz = gigahertz,
           .gigabytes_per_second = gigabytes_per_second,
           .cache_megabytes = cache_megabytes,
+          .chain_megabytes = cache_megabytes * 0.3,
           .adds_per_clock = 128};
 }
 
@@ -52,6 +53,7 @@ Target cdna(const char* arch, unsigned covers_from, const char* carry_gap, unsig
           .carry_gap = carry_gap,
           .covers_from = covers_from,
           .wave_sizes = {64},
+          .chains = covers_from < 0x940,  // later ones have a scheduler and a cache on each die
           .registers_per_unit = 4 * 512 * 64,
           .registers_per_thread = 256,
           .units = units,

@@ -24,6 +24,7 @@ struct Target {
   std::vector<unsigned> wave_sizes{32};  ///< The usual one first.
   bool has_cu_mode = false;              ///< RDNA can confine a block to half a unit.
   bool dependent_launch = false;         ///< A kernel can start while its predecessor drains.
+  bool chains = true;  ///< Blocks start in order and share one cache, so they can wait for others.
   unsigned lds_per_block = 64 << 10;
   unsigned lds_per_unit = 64 << 10;
   unsigned lds_banks = 32;
@@ -37,7 +38,8 @@ struct Target {
   double gigahertz = 1;
   double gigabytes_per_second = 1;
   double cache_megabytes = 1;
-  double adds_per_clock = 64;        ///< 32-bit integer instructions, per unit.
+  double chain_megabytes = 0;  ///< What the cache keeps between two legs; 0 if that is not known.
+  double adds_per_clock = 64;  ///< 32-bit integer instructions, per unit.
   double multiplies_per_clock = 32;  ///< 32 x 32 -> 64 bits.
 
   /// Throws InvalidInput for a name that belongs to no family.

@@ -1,5 +1,6 @@
 nttforge_library(
   nttforge
+  chain.cpp
   code_cache.cpp
   compilers/comgr.cpp
   compilers/compiler.cpp

@@ -36,7 +36,9 @@ Engine::Engine(const ContextOptions& options, std::shared_ptr<Device> device)
 
 std::string Engine::toolchain() {
   std::string templates;
-  for (const auto& [file, text] : embedded_templates()) templates += text;
+  for (const auto& [file, text] : embedded_templates()) {
+    if (!file.starts_with("check/")) templates += text;  // those are no part of a plan
+  }
   return formatted("nttforge {}+{:.8}; {};{}", NTTFORGE_VERSION, digest(templates),
                    cache_.compiler().version(), device_ ? " " + device_->info().driver : "");
 }

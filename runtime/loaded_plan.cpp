@@ -3,8 +3,8 @@
 namespace nttforge {
 namespace {
 
-// HIP counts a launch's threads in 32 bits, and CUDA its blocks in 31.
-constexpr unsigned log_max_threads = 30;
+// HIP counts a launch's threads in 32 bits, and CUDA its blocks in 31. A chain may double them.
+constexpr unsigned log_max_threads = 29;
 
 template <class Void>
 void check_pointer(const Pointer<Void>& pointer, std::string_view name, unsigned word_bytes) {
@@ -54,7 +54,8 @@ LoadedPlan::LoadedPlan(const Engine& engine, Transform transform, Choice choice,
       functions_(std::move(functions)),
       out_of_place_(Route::of(transform_.shape, passes_, false)),
       in_place_(Route::of(transform_.shape, passes_, true)),
-      tables_(engine, transform_, passes_, *functions_.back()) {}
+      tables_(engine, transform_, passes_, *functions_.back()),
+      counters_(engine, passes_) {}
 
 CheckedCall LoadedPlan::measure(const Call& call) const {
   if (call.limbs.size() > transform_.limbs.size()) {
@@ -110,26 +111,30 @@ void LoadedPlan::launch(const CheckedCall& checked, Stream stream, void* workspa
     return static_cast<std::byte*>(bases[std::size_t(role)]) + offset * shape.words.bytes;
   };
 
+  void* const counters = counters_.claim(stream, call.out.address);
   PassArguments arguments;
-  for (const auto& [index, from, from2, to] : route.launches) {
+  for (const auto& [index, from, from2, via, to] : route.launches) {
     const Pass& pass = passes_[index];
     for (unsigned place = 0; place < extent.limbs; ++place) {
       const unsigned limb = call.limbs.empty() ? place : call.limbs[place];
       arguments.limbs[place] = {transform_.limbs[limb].modulus.words[0], tables_.of(index, limb)};
     }
-    arguments.in_stride = stride(from);
-    arguments.in2_stride = stride(from2);
-    arguments.out_stride = stride(to);
-    const u64 most =
-        std::max<u64>(1, (u64{pass.schedule.elements} << log_max_threads) >> shape.log_out());
+    const u64 limbs_in_row = pass.is_chained() ? extent.limbs : 1;
+    const u64 most = std::max<u64>(
+        1, ((u64{pass.schedule.elements} << log_max_threads) >> shape.log_out()) / limbs_in_row);
     for (u64 first = 0; first < extent.batch; first += most) {
       const u64 batch = std::min(most, extent.batch - first);
-      arguments.in = address(from, first);
-      arguments.in2 = address(from2, first);
-      arguments.out = address(to, first);
+      arguments.in = {address(from, first), stride(from)};
+      arguments.in2 = {address(from2, first), stride(from2)};
+      arguments.via = {address(via, first), stride(via)};
+      arguments.out = {address(to, first), stride(to)};
       arguments.batch = u32(batch);
-      arguments.lines = u32(pass.lines(batch));
-      functions_[index]->launch(stream, {u32(pass.blocks(batch)), extent.limbs}, &arguments);
+      arguments.limb_tiles = u32(pass.tiles(batch));
+      if (pass.is_chained()) {
+        launch_chain(*functions_[index], pass, stream, arguments, extent.limbs, counters);
+      } else {
+        functions_[index]->launch(stream, {arguments.limb_tiles, extent.limbs}, &arguments);
+      }
     }
   }
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "generator/lowering/route.hpp"
-#include "runtime/engine.hpp"
+#include "runtime/chain.hpp"
 #include "runtime/tables.hpp"
 
 namespace nttforge {
@@ -25,7 +25,7 @@ class LoadedPlan {
   const Choice& choice() const { return choice_; }
   const std::vector<Pass>& passes() const { return passes_; }
   const Device& device() const { return *device_; }
-  u64 table_bytes() const { return tables_.bytes(); }
+  u64 table_bytes() const { return tables_.bytes() + counters_.bytes(); }
 
   /// Checks all but the pointers, which only tell whether the call is in place.
   CheckedCall measure(const Call& call) const;
@@ -44,6 +44,7 @@ class LoadedPlan {
   Route out_of_place_;
   Route in_place_;
   Tables tables_;
+  ChainCounters counters_;
 };
 
 }  // namespace nttforge

@@ -24,7 +24,7 @@ Seeds seeds_of(const Transform& transform, const std::vector<Pass>& passes) {
   }
   seeds.bytes.resize(ceil_div(seeds.bytes.size(), sizeof(Integer)) * sizeof(Integer));
   for (const Pass& pass : passes) {
-    for (const Table& table : pass.twists.tables) {
+    for (const Table& table : pass.tables()) {
       seeds.starts.push_back(seeds.bytes.size());
       for (const TableSeeds& limb : limbs) {
         for (const Integer& seed : limb.of(table)) seeds.add(seed, transform.shape.words.bytes);
@@ -55,11 +55,12 @@ Tables::Tables(const Engine& engine, const Transform& transform, const std::vect
   const unsigned entry_bytes = transform.shape.words.twiddle_bytes();
   auto start = seeds.starts.begin();
   for (std::size_t pass = 0; pass < passes.size(); ++pass) {
-    for (const Table& table : passes[pass].twists.tables) {
+    for (const Table& table : passes[pass].tables()) {
       TableArguments arguments{base + offsets_[pass] + table.offset * entry_bytes,
                                device_seeds,
                                device_seeds + *start++,
                                limb_bytes_ / entry_bytes,
+                               u32(table.bits.size()) + table.piece_bits,
                                u32(table.bits.size()),
                                table.first_power,
                                {}};

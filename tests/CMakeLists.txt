@@ -13,6 +13,7 @@ add_executable(
   nttforge_tests
   api_test.cpp
   arithmetic_test.cpp
+  chain_test.cpp
   cli_test.cpp
   codegen_test.cpp
   database_test.cpp

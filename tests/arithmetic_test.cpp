@@ -48,13 +48,14 @@ TEST_P(FieldArithmetic, APlantedMissingCarryIsCaught) {
   const std::vector<Fault> faults{
       {"portable", "--field goldilocks", "a.high - b.high - (low < taken)",
        "a.high - b.high - (low < taken && b.middle != 0)"},
-      {"portable", "--field goldilocks", " + epsilon_if(folded.high)", ""},
+      {"portable", "--field goldilocks", "join(sum + carry, a.low)", "join(sum, a.low)"},
       {"portable", "--field bn254", "b.limb[i] + high_half(carry)",
        "b.limb[i] + (a.limb[i] == ~0u ? 0 : high_half(carry))"},
       {"hip", "--field goldilocks", "ADDC(%1, 0, 0) : \"+&v\"", "ADD(%1, 0, 0) : \"+&v\""},
       {"hip", "--modulus-bits 60", "SUBB(%1, %3, %5)", "SUB(%1, %3, %5)"},
       {"hip", "--field bn254", "ADDC(%1, 0, %1)", "ADD(%1, 0, %1)"},
       {"cuda", "--field goldilocks", "subc.u32 %2, %2, %5", "sub.u32 %2, %2, %5"},
+      {"cuda", "--field goldilocks", "addc.u32 m2, m2, 0", "add.u32 m2, m2, 0"},
       {"cuda", "--modulus-bits 60", "addc.u32 m2, 0, 0", "add.u32 m2, 0, 0"},
       {"cuda", "--field bls12-381", "addc.u32 %8, %8, 0", "add.u32 %8, %8, 0"}};
   for (const auto& [dialect, flags, original, planted] : faults) {

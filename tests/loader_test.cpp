@@ -156,7 +156,7 @@ TEST_F(Loader, RunsOnAFullDiskWhereTuningStopsAtOnce) {
 
 TEST_F(Loader, FallsBackOnPortableCodeWhenNewCodeIsWrong) {
   wrap_compiler(
-      R"(grep -q '^// Schedule.*form=portable' <<< "$source" || source=${source/a - b + K/b - a + K}; compile)");
+      R"(grep -q '^// Schedule.*form=portable' <<< "$source" || source=${source/a - b + times/b - a + times}; compile)");
   for (int process = 0; process < 2; ++process) {
     EXPECT_THAT(run_small().errors,
                 testing::ContainsRegex("wrong result.*portable arithmetic is used"));
@@ -165,7 +165,7 @@ TEST_F(Loader, FallsBackOnPortableCodeWhenNewCodeIsWrong) {
               HasSubstr("FAIL  first use"));
 
   environment_.emplace_back("COMPILER_RELEASE=2");
-  wrap_compiler(R"(source=${source/a - b + K/b - a + K}; compile)");
+  wrap_compiler(R"(source=${source/a - b + times/b - a + times}; compile)");
   const Finished hopeless = nttforge(small_run, {}, "1 2 3 4");
   EXPECT_EQ(hopeless.status, 1);
   EXPECT_EQ(hopeless.output, "");

@@ -37,6 +37,9 @@ TEST(ScheduleText, IsRefusedWithTheReason) {
       {"4,4,4,2 threads=1024", "bytes of LDS"},
       {"4,4 wave=16 / 3,3", "no waves of 16"},
       {"4,4 early / 3,3", "cannot start a kernel early"},
+      {"4+4+4,2", "at most two legs"},
+      {"4,4 lag=8 / 3,3", "only a second leg can lag"},
+      {"4,4 pieces=2 / 3,3", "power of two up to 1"},
       {"4,4 registers=9 / 3,3", "must be from 24"},
       {std::string(9000, '4'), "over 8192 bytes"}};
   for (const auto& entry : cases) {
@@ -92,6 +95,17 @@ TEST(LdsLayouts, PaddingAndSwizzlingRemoveTheConflictsOfALinearOne) {
   EXPECT_EQ(estimate(transform, target, lowered("padded")).bank_conflicts, 1);
   EXPECT_EQ(estimate(transform, target, lowered("swizzled")).bank_conflicts, 1);
   EXPECT_EQ(lowered("swizzled").lds_bytes, 4096 * 8);
+}
+
+TEST(LdsLayouts, ASwizzleFreesAllFourPhasesWherePaddingCannot) {
+  const Transform transform = transform_of("--field babybear --log-n 12 --order nr");
+  const Target target = Target::named("sm_90");
+  const auto conflicts = [&](const std::string& style) {
+    const Pass pass = lower(transform.shape, target, Schedule::parse("4,4,4 lds=" + style))[0];
+    return estimate(transform, target, pass).bank_conflicts;
+  };
+  EXPECT_EQ(conflicts("padded"), 2);
+  EXPECT_EQ(conflicts("swizzled"), 1);
 }
 
 TEST(Routes, NeedTheWorkspaceThatTheDocsState) {

@@ -1,4 +1,4 @@
-#include "generator/reference/parallel.hpp"
+#include "generator/parallel.hpp"
 #include "tests/support/draws.hpp"
 #include "tests/support/fixtures.hpp"
 

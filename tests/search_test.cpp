@@ -119,7 +119,7 @@ TEST_F(Searching, StartsFromAModelWhoseFirstChoiceIsCloseToTheBest) {
 TEST(ExhaustiveSearch, TriesEveryCombinationThatARestrictionLeaves) {
   Restriction restriction;
   for (const char* axis : {"passes=1", "threads=64,128", "elements=8", "radix=8", "twiddles=table",
-                           "form=native", "registers=0", "early=off", "direct=off"}) {
+                           "form=native", "registers=0", "early=off", "direct=off", "evict=off"}) {
     restriction.add(axis);
   }
   const Transform transform = transform_of("--log-n 6");

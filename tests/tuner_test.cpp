@@ -15,7 +15,7 @@ class Tuning : public WithProgram {
   /// A space of six passes, which a sweep exhausts.
   static constexpr const char* six_passes =
       "tune --arch host --modulus 17 --log-n 2 --exhaustive --only threads=32,64,128,256,512,1024 "
-      "elements=4 radix=4 wave=0 preload=off direct=off lds=padded twiddles=table";
+      "elements=4 radix=4 wave=0 preload=off evict=off direct=off lds=padded twiddles=table";
 
   std::vector<Record> trials() const {
     return TuningDb(path("db/host.db"), TuningDb::Access::read).trials();
@@ -31,7 +31,7 @@ case $(grep '^// Schedule' <<< "$source") in
   *threads=64*) kill -SEGV $PPID ;;
   *threads=128*) source=${source/AWAIT_INPUT();/__builtin_trap();} ;;
   *threads=256*) source=${source/AWAIT_INPUT();/for (volatile int spin = 1; spin;);} ;;
-  *threads=512*) source=${source/a - b + K/b - a + K} ;;
+  *threads=512*) source=${source/a - b + times/b - a + times} ;;
   *threads=1024*) source="#error planted" ;;
 esac
 compile)");

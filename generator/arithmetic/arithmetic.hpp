@@ -20,13 +20,14 @@ class Arithmetic {
   /// The registers have been filled with words below `bound`.
   virtual void assume(unsigned bound) = 0;
 
-  virtual void twist(unsigned reg, const std::string& twiddle) = 0;
+  /// A product that `feeds_transform` may be left in whatever form the transform starts from.
+  virtual void twist(unsigned reg, const std::string& twiddle, bool feeds_transform) = 0;
 
   /// The constant transform. Bit i of a place in `regs` is the ith input bit from the top, and
   /// becomes the ith output bit from the bottom.
   virtual void transform(const std::vector<unsigned>& regs, bool inverse) = 0;
 
-  /// Multiplies x[reg] by held[reg]. Both have been settled to `factor_bound`.
+  /// Multiplies x[reg] by held[reg]. Both have been settled to their `factor_bound`.
   virtual void pointwise(unsigned reg) = 0;
 
   /// Makes every register a word below `limit`; returns the largest bound among them.
@@ -34,7 +35,7 @@ class Arithmetic {
 
   /// The limit on words that go to LDS or on to another pass.
   virtual unsigned rest_bound(bool twists_last) const = 0;
-  virtual unsigned factor_bound() const = 0;
+  virtual unsigned factor_bound(bool held) const = 0;
 
   void write(std::string statement) { statements_.push_back(std::move(statement)); }
   std::vector<std::string> take_statements() { return std::exchange(statements_, {}); }

@@ -28,10 +28,12 @@ class GoldilocksArithmetic final : public Arithmetic {
     std::ranges::fill(values_, Value{bound == 1 ? State::reduced : State::word});
   }
 
-  void twist(unsigned reg, const std::string& twiddle) override {
+  void twist(unsigned reg, const std::string& twiddle, bool feeds_transform) override {
     make_word(reg);
-    write(formatted("y[{0}] = f.mul(x[{0}], {1});", reg, twiddle));
-    values_[reg] = {State::product, std::exp2(product_bits)};
+    write(formatted("{2}[{0}] = f.{3}(x[{0}], {1});", reg, twiddle, feeds_transform ? 'y' : 'x',
+                    feeds_transform ? "mul" : "mul_words"));
+    values_[reg] =
+        feeds_transform ? Value{State::product, std::exp2(product_bits)} : Value{State::reduced};
   }
 
   void transform(const std::vector<unsigned>& regs, bool inverse) override {
@@ -49,7 +51,7 @@ class GoldilocksArithmetic final : public Arithmetic {
     for (const unsigned reg : regs) values_[reg].state = State::biased;
   }
 
-  void pointwise(unsigned reg) override { twist(reg, formatted("held[{}]", reg)); }
+  void pointwise(unsigned reg) override { twist(reg, formatted("held[{}]", reg), false); }
 
   unsigned settle(unsigned limit) override {
     for (unsigned reg = 0; reg < values_.size(); ++reg) {
@@ -59,7 +61,7 @@ class GoldilocksArithmetic final : public Arithmetic {
   }
 
   unsigned rest_bound(bool /*twists_last*/) const override { return any_word; }
-  unsigned factor_bound() const override { return any_word; }
+  unsigned factor_bound(bool held) const override { return held ? 1 : any_word; }
 
  private:
   enum class State { reduced, word, product, biased };
@@ -71,16 +73,14 @@ class GoldilocksArithmetic final : public Arithmetic {
 
   void make_word(unsigned reg) {
     if (values_[reg].state <= State::word) return;
-    const bool product = values_[reg].state == State::product;
-    write(formatted("x[{0}] = f.{1}(y[{0}]);", reg, product ? "narrow_product" : "narrow"));
+    write(formatted("x[{0}] = f.narrow(y[{0}]);", reg));
     values_[reg] = {};
   }
 
   void make_reduced(unsigned reg) {
     if (values_[reg].state == State::biased) {
       write(formatted("x[{0}] = f.narrow_fully(y[{0}]);", reg));
-    } else if (values_[reg].state != State::reduced) {
-      make_word(reg);
+    } else if (values_[reg].state == State::word) {
       write(formatted("x[{0}] = f.reduce<1>(x[{0}]);", reg));
     }
     values_[reg] = {State::reduced};
@@ -98,9 +98,10 @@ class GoldilocksArithmetic final : public Arithmetic {
     if (const unsigned shift = exponent % 96; shift != 0) {
       const double shifted = std::ldexp(magnitude, int(shift));
       const bool fits = shifted <= std::exp2(operand_bits);
-      write(formatted("y[{0}] = f.{1}<{2}>(y[{0}]);", b, fits ? "shift_left" : "times_two_to",
+      write(formatted("y[{0}] = f.{1}<{2}>(y[{0}]);", b, fits ? "shift_left" : "negated_shift",
                       shift));
-      magnitude = fits ? shifted : std::exp2(product_bits) + std::ldexp(shifted, -96);
+      if (!fits) exponent = (exponent + 96) % 192;
+      magnitude = fits ? shifted : std::exp2(product_bits) + std::ldexp(shifted, -95);
     }
     if (magnitude > std::exp2(operand_bits)) throw std::logic_error("a Goldilocks sum overflows");
     write(
@@ -127,21 +128,22 @@ std::vector<Contract> goldilocks_contracts(const PrimeField& field) {
   const Contract::Range none{"Word", 8, 0, 1};
   const Contract::Range word{"Word", 8, 0, one << word_bits};
   const Contract::Range reduced{"Word", 8, 0, field.modulus()};
-  const Contract::Range product{"Wide", 12, Integer{} - pow2(32),
-                                (one << product_bits) - pow2(33) + 1};
+  const Contract::Range product = signed_range(product_bits);
   const Contract::Range biased{"Wide", 12, 0, (one << 96) - (one << operand_bits)};
   const Contract::Range addend = signed_range(signed_bits - 1);
   const Contract::Range any = signed_range(signed_bits);
 
   const auto same = [](const Integer& a, const Integer&) { return a; };
-  const auto times = [&](const Integer& a, const Integer& b) { return field.mul(a, b); };
+  const auto times = [&field, unscale = field.inverse(field.pow(2, word_bits))](const Integer& a,
+                                                                                const Integer& b) {
+    return field.mul(field.mul(a, b), unscale);
+  };
   const auto plus = [&](const Integer& a, const Integer& b) { return field.add(a, b); };
   const auto minus = [&](const Integer& a, const Integer& b) { return field.sub(a, b); };
   std::vector<Contract> contracts{
-      {"r = f.mul(a, b)", word, word, product, times},
-      {"r = f.mul_words(a, b)", word, word, word, times},
+      {"r = f.mul(a, b)", word, reduced, product, times},
+      {"r = f.mul_words(a, b)", word, reduced, reduced, times},
       {"r = f.reduce<1>(a)", word, none, reduced, same},
-      {"r = f.narrow_product(a)", product, none, word, same},
       {"r = f.narrow(a)", biased, none, word, same},
       {"r = f.narrow_fully(a)", biased, none, reduced, same},
       {"r = f.bias(a)", signed_range(signed_bits - 2), none, biased, same},
@@ -151,15 +153,16 @@ std::vector<Contract> goldilocks_contracts(const PrimeField& field) {
       {"f.butterfly_negated(a, b); r = b", addend, addend, any, plus},
   };
   for (unsigned shift = 3; shift < 96; shift += 3) {
-    const auto scaled = [&field, factor = one << shift](const Integer& a, const Integer&) {
-      return field.mul(a, factor);
+    const auto times_constant = [&field](const Integer& factor) {
+      return [&field, factor](const Integer& a, const Integer&) { return field.mul(a, factor); };
     };
-    contracts.push_back({formatted("r = f.times_two_to<{}>(a)", shift), any, none,
-                         signed_range(std::max(product_bits + 1, shift)), scaled});
+    contracts.push_back({formatted("r = f.negated_shift<{}>(a)", shift), any, none,
+                         signed_range(std::max(product_bits + 1, shift + 1)),
+                         times_constant(field.pow(2, shift + 96))});
     if (word_bits + shift > operand_bits) continue;
     contracts.push_back({formatted("r = f.shift_left<{}>(a)", shift),
                          signed_range(operand_bits - shift), none, signed_range(operand_bits),
-                         scaled});
+                         times_constant(one << shift)});
   }
   return contracts;
 }

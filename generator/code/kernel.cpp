@@ -27,6 +27,7 @@ json field_context(const WordClass& words) {
     u32 inverse = low;
     for (int i = 0; i < 4; ++i) inverse *= 2 - low * inverse;  // Newton: 3 bits become 48
     field["modulus"] = limb_list(modulus);
+    field["moduli_in_word"] = ~u64{0} / (modulus.words[3] + 1);
     field["negated_inverse"] = -inverse;
   }
   return field;
@@ -109,12 +110,12 @@ Kernel contract_kernel(const WordClass& words, const Target& target,
                      {"r", contract.r.type}});
   }
   const PassSchedule settings{.stages = {}, .threads = utility_threads, .wave = wave, .form = form};
-  return render_kernel("contracts.j2", "run_contract", {{"contracts", cases}}, words, target,
+  return render_kernel("check/contracts.j2", "run_contract", {{"contracts", cases}}, words, target,
                        settings, 0);
 }
 
 Kernel compare_kernel(const Target& target) {
-  return render_kernel("compare.j2", "compare", json::object(), {}, target,
+  return render_kernel("check/compare.j2", "compare", json::object(), {}, target,
                        {.stages = {}, .threads = utility_threads}, 0);
 }
 

@@ -27,14 +27,27 @@ struct PassArguments {
     const void* tables;
   };
 
-  const void* in;
-  const void* in2;
-  void* out;
-  u64 in_stride;
-  u64 in2_stride;
-  u64 out_stride;
+  struct Data {
+    void* at;
+    u64 stride;
+  };
+
+  /// Block b runs leg i on the tile first_tile + b - delay[i], if that is one of the `tiles`.
+  struct Chain {
+    void* counters;  ///< One for each chunk, and zero. Null if no block runs a second leg too soon.
+    u32 first_tile;
+    u32 tiles;
+    u32 chunk_tiles;
+    std::array<u32, 2> delay;
+  };
+
+  Data in;
+  Data in2;
+  Data via;
+  Data out;
   u32 batch;
-  u32 lines;
+  u32 limb_tiles;
+  Chain chain;
   std::array<Limb, max_limbs> limbs;
 };
 
@@ -50,6 +63,7 @@ struct TableArguments {
   const void* seeds;
   u64 limb_entries;  ///< From one limb's table to the next one's.
   u32 bits;
+  u32 first_piece_bit;
   u32 first_power;
   std::array<u32, max_log_size> powers;  ///< What each index bit adds to j.
 };

@@ -34,7 +34,7 @@ std::string title_of(const Phase& phase) {
 std::string kernel_name(const Shape& shape, const Pass& pass) {
   std::vector<u64> radices;
   for (const Stage& stage : pass.schedule.stages) radices.push_back(pow2(stage.bits));
-  const StageSpan& first = pass.tile.first_stage();
+  const StageSpan& first = pass.first().tile.first_stage();
   std::string name = formatted("{}_{}_n{}_from{}_r{}_t{}", shape.words.name(), name_of(shape.op),
                                shape.log_n, first.position + (first.sweep.second ? shape.log_n : 0),
                                fmt::join(radices, "x"), pass.schedule.threads);
@@ -42,40 +42,41 @@ std::string kernel_name(const Shape& shape, const Pass& pass) {
   return name;
 }
 
-class PassWriter {
+class LegWriter {
  public:
-  PassWriter(const Shape& shape, const Pass& pass)
+  LegWriter(const Shape& shape, const PassSchedule& schedule, const Leg& leg, std::string from,
+            std::string to)
       : shape_(shape),
-        pass_(pass),
-        tile_(pass.tile),
-        arithmetic_(Arithmetic::of(shape, pass.schedule.elements)) {}
+        schedule_(schedule),
+        leg_(leg),
+        tile_(leg.tile),
+        arithmetic_(Arithmetic::of(shape, schedule.elements)),
+        from_(std::move(from)),
+        to_(std::move(to)) {}
 
   json context() {
-    if (pass_.joins) {
+    if (leg_.joins) {
       std::size_t last_forward = 0;
       for (std::size_t i = 0; i < tile_.phases.size(); ++i) {
         if (tile_.phases[i].stage && !tile_.phases[i].stage->sweep.second) last_forward = i;
       }
       write_product(last_forward);
     } else {
-      write_phases("in", 0, tile_.phases.size());
+      write_phases(from_, 0, tile_.phases.size());
     }
-    end_phase(pass_.is_last ? 1 : rest_bound(tile_.last_stage(), true));
+    end_phase(leg_.is_last ? 1 : rest_bound(tile_.last_stage(), true));
 
     const Placement& last = tile_.phases.back().placement;
-    return {{"problem", shape_.key()},
-            {"schedule", pass_.schedule.to_string()},
-            {"elements", pass_.schedule.elements},
-            {"max_limbs", shape_.rns ? max_limbs : 1},
-            {"limb", shape_.rns ? "BLOCK_Y" : "0"},
-            {"joins", pass_.joins},
-            {"lds_elements", pass_.lds.elements},
+    IndexText line(tile_, last);
+    for (unsigned bit = 0; bit < tile_.all_line_bits(); ++bit)
+      line.add(first_line_slot + bit, pow2(bit));
+    return {{"joins", leg_.joins},
             {"block_bits", tile_.block_slots.size()},
-            {"line_bits", tile_.line_bits},
-            {"line_position", index_of(last.threads, first_line_slot).value_or(0)},
-            {"folds", !tile_.folded_slots.empty()},
+            {"line_bits", tile_.all_line_bits()},
+            {"line_index", line.text()},
+            {"folded_bits", tile_.folded_slots.size()},
             {"phases", phases_},
-            {"store", memory_access("out", tile_.out, last)}};
+            {"result", memory_access(to_, "result", tile_.out, last)}};
   }
 
  private:
@@ -85,7 +86,7 @@ class PassWriter {
     return arithmetic_->rest_bound((crosses ? sweeps_of(shape_).back() : span.sweep).twists_last());
   }
 
-  json memory_access(const std::string& buffer, const AddressMap& map,
+  json memory_access(const std::string& buffer, std::string_view pointer, const AddressMap& map,
                      const Placement& placement) const {
     IndexText index(tile_, placement);
     unsigned log_size = 0;
@@ -94,34 +95,43 @@ class PassWriter {
       index.add(slot, pow2(*map[slot]));
       ++log_size;
     }
-    json registers = json::array();
-    for (unsigned reg = 0; reg < pass_.schedule.elements; ++reg) {
+    std::multimap<u64, unsigned> by_offset;
+    for (unsigned reg = 0; reg < schedule_.elements; ++reg) {
       u64 offset = 0;
       for (const Slot slot : placement.registers) {
         if (map[slot] && is_set(slot, placement, reg)) offset += pow2(*map[slot]);
       }
-      registers.push_back({{"reg", reg}, {"offset", offset}});
+      by_offset.emplace(offset, reg);
     }
-    return {{"buffer", buffer},
-            {"interleaved", shape_.layout == Layout::interleaved},
-            {"log_size", log_size},
-            {"index", index.text()},
-            {"registers", registers}};
+    const bool interleaved = shape_.layout == Layout::interleaved;
+    const std::string stride = formatted("args.{}.stride", buffer);
+    json registers = json::array();
+    for (u64 previous = 0; const auto& [offset, reg] : by_offset) {
+      registers.push_back(
+          {{"reg", reg},
+           {"at", interleaved ? formatted("skip({}, {} * {})", pointer, offset - previous, stride)
+                              : formatted("{} + {}", pointer, offset)}});
+      previous = offset;
+    }
+    const std::string start = interleaved ? formatted("transform + ({}) * {}", index.text(), stride)
+                                          : formatted("transform * {} + (u64(limb) << {}) + ({})",
+                                                      stride, log_size, index.text());
+    return {{"address", formatted("args.{}.at + {}", buffer, start)}, {"registers", registers}};
   }
 
   json lds_access(const std::string& base, const Placement& placement) const {
     IndexText sum(tile_, placement);
     IndexText flips(tile_, placement);
-    for (const auto& [slot, term] : pass_.lds.terms) {
+    for (const auto& [slot, term] : leg_.lds.terms) {
       sum.add(slot, term.weight);
       flips.add(slot, term.flip);
     }
     // Only the bank bits need an xor; the rest stays an offset that the instruction can hold.
-    const bool swizzled = pass_.schedule.lds == LdsStyle::swizzled;
-    const auto xor_mask = u32(swizzled ? pow2(pass_.lds.bank_bits) - 1 : 0);
+    const bool swizzled = schedule_.lds == LdsStyle::swizzled;
+    const auto xor_mask = u32(swizzled ? pow2(leg_.lds.bank_bits) - 1 : 0);
     json registers = json::array();
-    for (unsigned reg = 0; reg < pass_.schedule.elements; ++reg) {
-      const u32 index = pass_.lds.index(placement.registers, reg);
+    for (unsigned reg = 0; reg < schedule_.elements; ++reg) {
+      const u32 index = leg_.lds.index(placement.registers, reg);
       const std::string flipped =
           (index & xor_mask) == 0 ? base : formatted("({} ^ {})", base, index & xor_mask);
       registers.push_back({{"reg", reg}, {"at", formatted("{} + {}", flipped, index & ~xor_mask)}});
@@ -153,7 +163,7 @@ class PassWriter {
     if (index == 0) {
       arithmetic_->assume(tile_.is_first() ? shape_.input_bound
                                            : rest_bound(tile_.first_stage(), false));
-      return {{"arrival", "load"}, {"load", memory_access(buffer, tile_.in, placement)}};
+      return {{"arrival", "load"}, {"load", memory_access(buffer, "source", tile_.in, placement)}};
     }
     const Phase& previous = tile_.phases[index - 1];
     if (previous.placement == placement) {
@@ -161,7 +171,7 @@ class PassWriter {
       return {{"arrival", "none"}};
     }
     // Values are reduced for good before the last exchange, while their bounds are still known.
-    const bool finished = pass_.is_last && !tile_.phases[index].stage;
+    const bool finished = leg_.is_last && !tile_.phases[index].stage;
     const unsigned limit = finished ? 1 : previous.stage ? rest_bound(*previous.stage, true) : ~0U;
     arithmetic_->assume(end_phase(limit));
     return {{"arrival", "exchange"},
@@ -176,7 +186,7 @@ class PassWriter {
     for (std::size_t index = first; index < end; ++index) {
       json phase = arrival(buffer, index);
       phase["title"] = title_of(tile_.phases[index]);
-      phase["prologue"] = write_stage(pass_, index, *arithmetic_);
+      phase["prologue"] = write_stage(schedule_, leg_, index, *arithmetic_);
       phase["statements"] = json::array();
       phases_.push_back(std::move(phase));
     }
@@ -184,34 +194,67 @@ class PassWriter {
 
   void write_product(std::size_t last_forward) {
     write_phases("in2", 0, last_forward + 1);
-    arithmetic_->settle(arithmetic_->factor_bound());
+    arithmetic_->settle(arithmetic_->factor_bound(true));
     arithmetic_->write("// Hold this operand while the other one is transformed.");
     arithmetic_->write(
-        formatted("for (int i = 0; i < {}; ++i) held[i] = x[i];", pass_.schedule.elements));
+        formatted("for (int i = 0; i < {}; ++i) held[i] = x[i];", schedule_.elements));
     const Placement& first = tile_.phases.front().placement;
     const Placement& last = tile_.phases[last_forward].placement;
     if (tile_.exchanges()) arithmetic_->write(formatted("SYNC_{}();", sync_between(last, first)));
     flush();
 
-    write_phases("in", 0, last_forward + 1);
-    arithmetic_->settle(arithmetic_->factor_bound());
-    for (unsigned reg = 0; reg < pass_.schedule.elements; ++reg) arithmetic_->pointwise(reg);
-    write_phases("in", last_forward + 1, tile_.phases.size());
+    write_phases(from_, 0, last_forward + 1);
+    arithmetic_->settle(arithmetic_->factor_bound(false));
+    for (unsigned reg = 0; reg < schedule_.elements; ++reg) arithmetic_->pointwise(reg);
+    write_phases(from_, last_forward + 1, tile_.phases.size());
   }
 
   const Shape& shape_;
-  const Pass& pass_;
+  const PassSchedule& schedule_;
+  const Leg& leg_;
   const Tile& tile_;
   std::unique_ptr<Arithmetic> arithmetic_;
+  std::string from_;  ///< Members of the kernel's arguments.
+  std::string to_;
   json phases_ = json::array();
 };
+
+json leg_context(const Shape& shape, const Pass& pass, std::size_t index) {
+  const Leg& leg = pass.legs[index];
+  const bool first = index == 0;
+  const bool last = index + 1 == pass.legs.size();
+  json context =
+      LegWriter(shape, pass.schedule, leg, first ? "in" : "via", last ? "out" : "via").context();
+  // A chain always evicts: its two ends would otherwise push out what lies between its legs.
+  const bool evicts_input = pass.is_chained() || pass.schedule.evict;
+  const bool evicts_output = pass.is_chained() ? last : pass.schedule.evict && leg.is_last;
+  const char* const limb = pass.is_chained() ? "tile / args.limb_tiles" : "BLOCK_Y";
+  context.update({{"turn", first ? "first" : "second"},
+                  {"limb", shape.rns ? limb : "0"},
+                  {"load", !first         ? "load_fresh"
+                           : evicts_input ? "load_once"
+                                          : "load"},
+                  {"store", evicts_output ? "store_once" : "store"}});
+  return context;
+}
 
 }  // namespace
 
 Kernel pass_kernel(const Shape& shape, const Target& target, const Pass& pass) {
-  Kernel kernel =
-      render_kernel("pass.j2", kernel_name(shape, pass), PassWriter(shape, pass).context(),
-                    shape.words, target, pass.schedule, pass.lds_bytes);
+  json legs = json::array();
+  for (std::size_t i = 0; i < pass.legs.size(); ++i) legs.push_back(leg_context(shape, pass, i));
+  const json context{
+      {"problem", shape.key()},
+      {"schedule", pass.schedule.to_string()},
+      {"elements", pass.schedule.elements},
+      {"max_limbs", shape.rns ? max_limbs : 1},
+      {"lds_elements", pass.lds_bytes / shape.words.bytes},
+      {"chained", pass.is_chained()},
+      {"chunk_tiles", shape.layout == Layout::interleaved ? "chain.chunk_tiles"
+                                                          : fmt::to_string(pass.chunk_tiles(1))},
+      {"legs", legs}};
+  Kernel kernel = render_kernel("pass.j2", kernel_name(shape, pass), context, shape.words, target,
+                                pass.schedule, pass.lds_bytes);
   kernel.awaits_input = target.dependent_launch;
   return kernel;
 }

@@ -9,10 +9,12 @@ namespace {
 
 class StageWriter {
  public:
-  StageWriter(const Pass& pass, std::size_t phase, Arithmetic& arithmetic)
-      : pass_(pass),
-        placement_(pass.tile.phases[phase].placement),
-        sweep_(pass.tile.phases[phase].stage->sweep),
+  StageWriter(const PassSchedule& schedule, const Leg& leg, std::size_t phase,
+              Arithmetic& arithmetic)
+      : schedule_(schedule),
+        leg_(leg),
+        placement_(leg.tile.phases[phase].placement),
+        sweep_(leg.tile.phases[phase].stage->sweep),
         arithmetic_(arithmetic) {}
 
   void write(const Step& step) {
@@ -36,7 +38,7 @@ class StageWriter {
         offsets.push_back(offsets[i] | bit);
     }
     std::vector<std::vector<unsigned>> all;
-    for (unsigned base = 0; base < pass_.schedule.elements; ++base) {
+    for (unsigned base = 0; base < schedule_.elements; ++base) {
       if ((base & offsets.back()) != 0) continue;
       all.push_back(offsets);
       for (unsigned& reg : all.back()) reg |= base;
@@ -62,9 +64,9 @@ class StageWriter {
   void twist(const Step& step, std::vector<unsigned> group) {
     if (step.tables.empty()) return;
     const auto is_one = [&](std::size_t index) {
-      return theta_is_one(pass_.twists.tables[index], group[0]);
+      return theta_is_one(leg_.twists.tables[index], group[0]);
     };
-    const bool scaled = pass_.twists.tables[step.tables.back()].scaled;
+    const bool scaled = leg_.twists.tables[step.tables.back()].scaled;
     if (!scaled && std::ranges::all_of(step.tables, is_one)) return;
 
     sort_by(group, [&](unsigned reg) { return power_of(step, reg); });
@@ -73,7 +75,8 @@ class StageWriter {
       powers.resize(j);
       powers.push_back(step.recurrence ? next_power(step, group[0], powers)
                                        : load(step.tables[0], group[j]));
-      arithmetic_.twist(group[j], powers.back());
+      arithmetic_.twist(group[j], powers.back(),
+                        !sweep_.twists_last() && !step.butterflies.empty());
     }
   }
 
@@ -91,7 +94,7 @@ class StageWriter {
   /// How many entries of a table one thread fetches at once.
   unsigned pack_of(const Table& table) const {
     unsigned bits = 0;
-    while (pow2(bits) < pass_.twists.pack && bits < table.bits.size() &&
+    while (pow2(bits) < leg_.twists.pack && bits < table.bits.size() &&
            contains(placement_.registers, table.bits[bits].slot)) {
       ++bits;
     }
@@ -99,8 +102,8 @@ class StageWriter {
   }
 
   void declare_table(std::size_t index) {
-    const Table& table = pass_.twists.tables[index];
-    IndexText entry(pass_.tile, placement_);
+    const Table& table = leg_.twists.tables[index];
+    IndexText entry(leg_.tile, placement_);
     for (unsigned bit = 0; bit < table.bits.size(); ++bit)
       entry.add(table.bits[bit].slot, pow2(bit));
     prologue_.push_back(formatted("const Twiddle* const table{} = tables + {}u + ({});", index,
@@ -108,13 +111,18 @@ class StageWriter {
   }
 
   std::string load(std::size_t index, unsigned reg) {
-    const Table& table = pass_.twists.tables[index];
+    const Table& table = leg_.twists.tables[index];
     u64 entry = 0;
     for (unsigned bit = 0; bit < table.bits.size(); ++bit) {
       if (is_set(table.bits[bit].slot, placement_, reg)) entry |= pow2(bit);
     }
     const unsigned pack = pack_of(table);
-    const bool early = pass_.schedule.preload;
+    const bool early = schedule_.preload;
+    if (table.piece_bits > 0) {
+      return name_value(formatted("multiples<{}>(table{} + {}, {})", pow2(table.piece_bits), index,
+                                  entry, table.twiddles()),
+                        "auto", early);
+    }
     if (pack == 1) return name_value(formatted("table{}[{}]", index, entry), "Twiddle", early);
     const std::string fetch =
         formatted("fetch<{}>(table{} + {})", pack, index, entry - entry % pack);
@@ -130,7 +138,8 @@ class StageWriter {
     return named->second;
   }
 
-  const Pass& pass_;
+  const PassSchedule& schedule_;
+  const Leg& leg_;
   const Placement& placement_;
   const Sweep& sweep_;
   Arithmetic& arithmetic_;
@@ -140,10 +149,11 @@ class StageWriter {
 
 }  // namespace
 
-std::vector<std::string> write_stage(const Pass& pass, std::size_t phase, Arithmetic& arithmetic) {
-  if (!pass.tile.phases[phase].stage) return {};
-  StageWriter writer(pass, phase, arithmetic);
-  for (const Step& step : pass.twists.steps[phase]) writer.write(step);
+std::vector<std::string> write_stage(const PassSchedule& schedule, const Leg& leg,
+                                     std::size_t phase, Arithmetic& arithmetic) {
+  if (!leg.tile.phases[phase].stage) return {};
+  StageWriter writer(schedule, leg, phase, arithmetic);
+  for (const Step& step : leg.twists.steps[phase]) writer.write(step);
   return writer.take_prologue();
 }
 

@@ -7,6 +7,7 @@ namespace nttforge {
 
 /// Writes the steps of one phase through `arithmetic`. Returns the statements that need no data:
 /// table addresses and, if the schedule preloads, the twiddles' loads.
-std::vector<std::string> write_stage(const Pass& pass, std::size_t phase, Arithmetic& arithmetic);
+std::vector<std::string> write_stage(const PassSchedule& schedule, const Leg& leg,
+                                     std::size_t phase, Arithmetic& arithmetic);
 
 }  // namespace nttforge

@@ -12,44 +12,59 @@ std::vector<Slot> lanes_served_together(const Placement& placement, unsigned ban
   return lanes;
 }
 
-/// Gives slots a bank bit each, so that those served together have different ones.
+/// Gives each slot a set of bank bits, so that those of slots served together are independent.
 class BankColouring {
  public:
-  BankColouring(const Tile& tile, unsigned bank_bits) : bank_bits_(bank_bits) {
+  /// Padding can give a slot one bank bit; only a swizzle can `mix` several.
+  BankColouring(const Tile& tile, unsigned bank_bits, bool mix) : bank_bits_(bank_bits) {
     for (const Phase& phase : tile.phases) {
       groups_.push_back(lanes_served_together(phase.placement, bank_bits));
       for (const Slot slot : groups_.back()) {
         if (!contains(slots_, slot)) slots_.push_back(slot);
       }
     }
-    // Where no colouring suits every phase, the last ones keep their conflicts.
-    while (!extend()) groups_.pop_back();
+    for (std::size_t i = 0; i < groups_.front().size(); ++i) colours_.push_back(1U << i);
+    if (extend()) return;
+
+    // No single bits suit every phase, so each slot takes what clashes least.
+    while (colours_.size() < slots_.size()) {
+      const auto cost = [&](u32 colour) {
+        return std::pair{clashes(colour), std::popcount(colour)};
+      };
+      u32 best = 1;
+      for (u32 colour = 2; colour < pow2(bank_bits); colour = mix ? colour + 1 : 2 * colour) {
+        if (cost(colour) < cost(best)) best = colour;
+      }
+      colours_.push_back(best);
+    }
   }
 
-  /// The coloured slots. The first phase's come first, and have the colours 0, 1, ...
+  /// The coloured slots. The first phase's come first, and have the colours 1, 2, 4, ...
   const std::vector<Slot>& slots() const { return slots_; }
-  unsigned colour(std::size_t index) const { return colours_[index]; }
+  u32 colour(std::size_t index) const { return colours_[index]; }
 
  private:
-  bool is_free(unsigned colour) const {
-    const Slot slot = slots_[colours_.size()];
-    for (std::size_t other = 0; other < colours_.size(); ++other) {
-      const auto together = [&](const std::vector<Slot>& group) {
-        return contains(group, slot) && contains(group, slots_[other]);
-      };
-      if (colours_[other] == colour && std::ranges::any_of(groups_, together)) return false;
-    }
-    return true;
+  /// The phases that would have conflicts if the next slot took `colour`.
+  long clashes(u32 colour) const {
+    return std::ranges::count_if(groups_, [&](const std::vector<Slot>& group) {
+      if (!contains(group, slots_[colours_.size()])) return false;
+      std::vector<u32> reached{0};
+      for (std::size_t other = 0; other < colours_.size(); ++other) {
+        if (!contains(group, slots_[other])) continue;
+        for (std::size_t i = 0, size = reached.size(); i < size; ++i)
+          reached.push_back(reached[i] ^ colours_[other]);
+      }
+      return contains(reached, colour);
+    });
   }
 
   bool extend() {
     if (colours_.size() == slots_.size()) return true;
-    for (unsigned colour = 0; colour < bank_bits_; ++colour) {
-      if (!is_free(colour)) continue;
+    for (u32 colour = 1; colour < pow2(bank_bits_); colour *= 2) {
+      if (clashes(colour) > 0) continue;
       colours_.push_back(colour);
       if (extend()) return true;
       colours_.pop_back();
-      if (colours_.size() < groups_.front().size()) break;  // any other choice here is a renaming
     }
     return false;
   }
@@ -57,7 +72,7 @@ class BankColouring {
   unsigned bank_bits_;
   std::vector<std::vector<Slot>> groups_;
   std::vector<Slot> slots_;
-  std::vector<unsigned> colours_;
+  std::vector<u32> colours_;
 };
 
 }  // namespace
@@ -77,7 +92,7 @@ LdsLayout LdsLayout::of(const Tile& tile, LdsStyle style, const WordClass& words
   const std::vector<Slot> first_lanes = lanes_served_together(first, layout.bank_bits);
   for (const Slot slot : first_lanes) add(slot, {layout.elements});
 
-  const BankColouring colouring(tile, layout.bank_bits);
+  const BankColouring colouring(tile, layout.bank_bits, style == LdsStyle::swizzled);
   for (const auto* slots : {&first.threads, &first.registers}) {
     for (const Slot slot : *slots) {
       const bool coloured = style != LdsStyle::linear && contains(colouring.slots(), slot);
@@ -86,7 +101,7 @@ LdsLayout LdsLayout::of(const Tile& tile, LdsStyle style, const WordClass& words
   }
   // These come last, where a little padding is multiplied by the fewest other weights.
   for (std::size_t i = first_lanes.size(); i < colouring.slots().size(); ++i) {
-    const auto bank_bit = u32(pow2(colouring.colour(i)));
+    const u32 bank_bit = colouring.colour(i);
     Term term{layout.elements};
     if (style == LdsStyle::swizzled) term.flip = bank_bit;
     // Weights with different numbers of trailing zeros reach different banks.

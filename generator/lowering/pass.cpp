@@ -1,33 +1,83 @@
 #include "generator/lowering/pass.hpp"
 
-#include <limits>
-
 namespace nttforge {
+
+namespace {
+
+std::vector<Leg> lay_out_legs(const Shape& shape, const Target& target,
+                              const PassSchedule& schedule, unsigned start) {
+  std::vector<Leg> legs;
+  const std::vector<PassSchedule> parts = schedule.legs();
+  for (const PassSchedule& part : parts) {
+    Leg& leg = legs.emplace_back();
+    PassSchedule alone = part;
+    alone.share = parts.size() > 1 ? 1 : part.share;
+    leg.tile = Tile::of(shape, target, alone, start);
+    // Of two legs, only one that needs no columns gives room to other transforms.
+    const std::vector<Slot> slots = leg.tile.transformed_slots();
+    if (alone.share != part.share && contains(slots, index_of(leg.tile.out, 0U).value_or(0)))
+      leg.tile = Tile::of(shape, target, part, start);
+    leg.lds = LdsLayout::of(leg.tile, schedule.lds, shape.words, target);
+    start += part.bits();
+    leg.joins =
+        shape.op == Op::multiply && !leg.tile.first_stage().sweep.second && start >= shape.log_n;
+    leg.is_last = start == total_bits(shape);
+  }
+  return legs;
+}
+
+/// Returns Pass::chunk_bits.
+unsigned chain(const Shape& shape, const Target& target, std::vector<Leg>& legs) {
+  if (!target.chains) fail("schedule: on {} a pass has one leg", target.arch);
+  if (shape.words.bytes > 8) fail("schedule: a pass over a 256-bit field has one leg");
+  if (legs.size() > 2) fail("schedule: a pass has at most two legs");
+  if (shape.log_n == 0) fail("schedule: n = 1 takes one leg");
+  if (legs[1].joins || legs[1].tile.extends())
+    fail("schedule: only a pass's first leg may start on the cosets, or multiply the operands");
+  std::vector<Slot> chunk = legs[0].tile.slots();
+  const std::size_t tile_bits = chunk.size();
+  for (const Slot slot : legs[1].tile.slots()) {
+    if (!contains(chunk, slot)) chunk.push_back(slot);
+  }
+  if (shape.layout == Layout::interleaved) {
+    std::erase_if(chunk, [](Slot slot) { return slot >= first_line_slot; });
+    if (chunk.size() < tile_bits) fail("schedule: two legs must cover more rows than a tile holds");
+  }
+  for (Leg& leg : legs) leg.tile.group_blocks(chunk);
+  return unsigned(chunk.size() - tile_bits);
+}
+
+}  // namespace
 
 Pass Pass::of(const Shape& shape, const Target& target, const PassSchedule& schedule,
               unsigned start) {
-  Pass pass;
-  pass.schedule = schedule;
-  pass.tile = Tile::of(shape, target, schedule, start);
-  pass.lds = LdsLayout::of(pass.tile, schedule.lds, shape.words, target);
-  pass.lds_bytes = pass.lds.elements * shape.words.bytes;
+  Pass pass{schedule, lay_out_legs(shape, target, schedule, start)};
+  if (pass.is_chained()) pass.chunk_bits = chain(shape, target, pass.legs);
+  if (!pass.is_chained() && schedule.lag != 0) fail("schedule: only a second leg can lag");
+  u64 entries = 0;
+  for (Leg& leg : pass.legs) {
+    pass.lds_bytes = std::max(pass.lds_bytes, leg.lds.elements * shape.words.bytes);
+    leg.twists = Twists::of(shape, leg.tile, schedule.pieces, entries);
+    entries = leg.twists.end;
+  }
   if (pass.lds_bytes > target.lds_per_block) {
     fail("schedule: a tile needs {} bytes of LDS, and {} has {}", pass.lds_bytes, target.arch,
          target.lds_per_block);
   }
-  pass.twists = Twists::of(shape, pass.tile);
-  pass.table_bytes = pass.twists.entries * shape.words.twiddle_bytes();
-  const unsigned end = start + schedule.bits();
-  pass.joins =
-      shape.op == Op::multiply && !pass.tile.first_stage().sweep.second && end >= shape.log_n;
-  pass.is_last = end == total_bits(shape);
+  pass.table_bytes = entries * shape.words.twiddle_bytes();
   return pass;
 }
 
-u64 table_budget(const Shape& shape) {
-  constexpr unsigned large = 24;
-  return shape.log_out() < large ? std::numeric_limits<u64>::max()
-                                 : pow2(shape.log_out()) * shape.words.bytes / 4;
+std::vector<Table> Pass::tables() const {
+  std::vector<Table> all;
+  for (const Leg& leg : legs) append(all, leg.twists.tables);
+  return all;
+}
+
+u64 Pass::tiles(u64 batch) const {
+  const Tile& tile = first().tile;
+  return ceil_div(batch << tile.folded_slots.size(), pow2(tile.all_line_bits()))
+         << tile.block_slots.size();
 }
 
 std::vector<Pass> lower(const Shape& shape, const Target& target, const Schedule& schedule) {

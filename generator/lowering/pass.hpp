@@ -5,32 +5,45 @@
 
 namespace nttforge {
 
-/// Everything about one kernel but its text. It depends on no other pass of its schedule, so
-/// schedules that share a pass share its compiled code.
-struct Pass {
-  PassSchedule schedule;
+/// A block loads a tile, transforms it and stores it.
+struct Leg {
   Tile tile;
   LdsLayout lds;
   Twists twists;
+  bool joins = false;  ///< Reads both operands of a product, and multiplies them.
+  bool is_last = false;
+};
+
+/// Everything about one kernel but its text. It depends on no other pass of its schedule, so
+/// schedules that share a pass share its compiled code.
+///
+/// A pass has one leg or two. With two, the data falls into chunks that neither leg reaches out of.
+/// Each block runs the first leg on its own tile, and then the second on a tile of an earlier
+/// chunk, which other blocks have just left in the cache.
+struct Pass {
+  PassSchedule schedule;
+  std::vector<Leg> legs;
+  unsigned chunk_bits = 0;  ///< The tiles of a chunk; in a row-major matrix, for each column.
   unsigned lds_bytes = 0;
   u64 table_bytes = 0;  ///< For one limb.
-  bool joins = false;   ///< Reads both operands of a product, and multiplies them.
-  bool is_last = false;
 
   /// See Tile::of.
   static Pass of(const Shape& shape, const Target& target, const PassSchedule& schedule,
                  unsigned start);
 
-  u64 lines(u64 batch) const { return batch << tile.folded_slots.size(); }
-  u64 blocks(u64 batch) const {
-    return ceil_div(lines(batch), pow2(tile.line_bits)) << tile.block_slots.size();
+  const Leg& first() const { return legs.front(); }
+  bool is_chained() const { return legs.size() > 1; }
+
+  std::vector<Table> tables() const;
+
+  /// Those of each leg, for one limb.
+  u64 tiles(u64 batch) const;
+  u64 chunk_tiles(u64 batch) const {
+    return (first().tile.adjacent_lines ? batch : 1) << chunk_bits;
   }
 };
 
 /// Throws InvalidInput with the reason if `schedule` does not suit the shape or the target.
 std::vector<Pass> lower(const Shape& shape, const Target& target, const Schedule& schedule);
-
-/// What the tables of one limb must stay under.
-u64 table_budget(const Shape& shape);
 
 }  // namespace nttforge

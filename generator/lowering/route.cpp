@@ -6,11 +6,11 @@ Route Route::of(const Shape& shape, const std::vector<Pass>& passes, bool in_pla
   using enum BufferRole;
   // Data waits in the workspace until a later pass extends it, or while it would overwrite input.
   const auto extending =
-      std::ranges::find_if(passes, [](const Pass& pass) { return pass.tile.extends(); });
+      std::ranges::find_if(passes, [](const Pass& pass) { return pass.first().tile.extends(); });
   auto first_to_output = std::size_t(extending == passes.end() ? 0 : extending - passes.begin());
   Route route;
-  if (in_place && first_to_output == 0 && !passes[0].tile.runs_in_place()) {
-    route.copies_input = passes[0].tile.extends();
+  if (in_place && first_to_output == 0 && !passes[0].first().tile.runs_in_place()) {
+    route.copies_input = passes[0].first().tile.extends();
     if (!route.copies_input) first_to_output = 1;
   }
 
@@ -19,14 +19,15 @@ Route Route::of(const Shape& shape, const std::vector<Pass>& passes, bool in_pla
   bool two_operands = shape.op == Op::multiply;
   for (std::size_t i = 0; i < passes.size(); ++i) {
     // The second operand goes first, since the output may be its buffer.
-    if (two_operands && !passes[i].joins) {
-      route.launches.push_back({i, from2, from2, workspace});
+    if (two_operands && !passes[i].first().joins) {
+      route.launches.push_back({i, from2, from2, workspace, workspace});
       from2 = workspace;
     }
-    const BufferRole to = i < first_to_output ? workspace : out;
-    route.launches.push_back({i, from, passes[i].joins ? from2 : from, to});
+    const BufferRole via = i < first_to_output ? workspace : out;
+    const BufferRole to = i + 1 == passes.size() ? out : via;
+    route.launches.push_back({i, from, passes[i].first().joins ? from2 : from, via, to});
     from = to;
-    two_operands = two_operands && !passes[i].joins;
+    two_operands = two_operands && !passes[i].first().joins;
   }
   return route;
 }
@@ -39,7 +40,7 @@ Strided Route::workspace_layout(const Shape& shape, const Extent& extent) const 
 
 u64 Route::workspace_bytes(const Shape& shape, const Extent& extent) const {
   const bool used =
-      copies_input || std::ranges::count(launches, BufferRole::workspace, &Launch::to) > 0;
+      copies_input || std::ranges::count(launches, BufferRole::workspace, &Launch::via) > 0;
   return used ? workspace_layout(shape, extent).span() * shape.words.bytes : 0;
 }
 

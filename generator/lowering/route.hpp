@@ -10,6 +10,7 @@ struct Launch {
   std::size_t pass;
   BufferRole from;
   BufferRole from2;  ///< Read only by the pass that joins two operands.
+  BufferRole via;    ///< Holds the data between two legs.
   BufferRole to;
 };
 

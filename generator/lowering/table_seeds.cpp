@@ -3,9 +3,9 @@
 namespace nttforge {
 
 TableSeeds::TableSeeds(const Transform& transform, const Limb& limb)
-    : log_blowup_(transform.shape.log_blowup) {
+    : field_(limb.modulus), log_blowup_(transform.shape.log_blowup) {
   const Shape& shape = transform.shape;
-  const PrimeField field(limb.modulus);
+  const PrimeField& field = field_;
   one_ = field.pow(2, shape.words.montgomery_bits());
   const auto squares = [&](Integer base) {
     std::vector<Integer> list;
@@ -38,6 +38,13 @@ std::vector<Integer> TableSeeds::of(const Table& table) const {
   for (const Table::IndexBit& bit : table.bits) {
     seeds.push_back(bit.is_power ? one_ : squares.root[root_squarings + bit.log_weight]);
   }
+  if (table.piece_bits == 0) return seeds;
+
+  // In place of Montgomery's factor, these have what the rounds of their product divide by.
+  const unsigned piece_width = 256 >> table.piece_bits;
+  seeds[0] = field_.mul(seeds[0], field_.inverse(field_.pow(2, 256 - piece_width - 32)));
+  for (unsigned bit = 0; bit < table.piece_bits; ++bit)
+    seeds.push_back(field_.mul(one_, field_.pow(2, piece_width << bit)));
   return seeds;
 }
 

@@ -10,7 +10,7 @@ class TableSeeds {
  public:
   TableSeeds(const Transform& transform, const Limb& limb);
 
-  /// The scale, theta at index 0, and the factor of theta for each index bit: in Montgomery form.
+  /// The scale, theta at index 0, and the factor of each index bit: in Montgomery form.
   std::vector<Integer> of(const Table& table) const;
 
  private:
@@ -20,6 +20,7 @@ class TableSeeds {
     std::vector<Integer> shift;
   };
 
+  PrimeField field_;
   unsigned log_blowup_;
   Integer one_;
   Integer scale_;

@@ -1,6 +1,7 @@
 #include "generator/lowering/tile.hpp"
 
 #include <span>
+#include <utility>
 
 namespace nttforge {
 namespace {
@@ -19,6 +20,8 @@ void check_settings(const Shape& shape, const Target& target, const PassSchedule
   check_power_of_two("elements", pass.elements,
                      std::min(64U, max_register_words * 4 / shape.words.bytes));
   check_power_of_two("share", pass.share, pass.threads);
+  check_power_of_two("pieces", pass.pieces, shape.words.bytes > 8 ? 4 : 1);
+  if (pass.evict && shape.words.bytes > 8) fail("schedule: 256-bit fields cannot evict");
   if (pass.wave != 0 && !contains(target.wave_sizes, pass.wave)) {
     fail("schedule: {} has no waves of {}", target.arch, pass.wave);
   }
@@ -40,7 +43,7 @@ std::vector<StageSpan> stage_spans(const Shape& shape, const PassSchedule& pass,
     fail("schedule: n = 1 takes one pass of {} empty stages", sweeps.size());
   }
   std::vector<StageSpan> spans;
-  for (const auto& [bits, twiddles] : pass.stages) {
+  for (const auto& [bits, twiddles, starts_leg] : pass.stages) {
     if (bits > floor_log2(pass.elements) || (bits == 0 && shape.log_n > 0)) {
       fail("schedule: a stage of {} bits does not suit elements={}", bits, pass.elements);
     }
@@ -221,6 +224,37 @@ class TileBuilder {
 Tile Tile::of(const Shape& shape, const Target& target, const PassSchedule& pass, unsigned start) {
   check_settings(shape, target, pass);
   return TileBuilder(shape, target, pass, start).build();
+}
+
+std::vector<Slot> Tile::slots() const {
+  std::vector<Slot> all = phases.front().placement.threads;
+  append(all, phases.front().placement.registers);
+  return all;
+}
+
+std::vector<Slot> Tile::transformed_slots() const {
+  std::vector<Slot> all;
+  for (const Phase& phase : phases) {
+    if (phase.stage) append(all, without(phase.stage->slots(), all));
+  }
+  return all;
+}
+
+void Tile::group_blocks(const std::vector<Slot>& chunk) {
+  std::vector<Slot> spare = std::exchange(block_slots, {});
+  append(spare, std::exchange(folded_slots, {}));
+  if (!adjacent_lines) append(spare, without(without(chunk, spare), slots()));
+  // Both legs must number the chunks alike.
+  std::vector<Slot> outer = without(spare, chunk);
+  sort_by(outer, [&](Slot slot) { return out[slot]; });
+  std::vector<Slot>& numbering = adjacent_lines ? folded_slots : block_slots;
+  numbering = without(spare, outer);
+  append(numbering, outer);
+}
+
+unsigned Tile::all_line_bits() const {
+  return line_bits +
+         unsigned(std::ranges::count_if(block_slots, [](Slot s) { return s >= first_line_slot; }));
 }
 
 const StageSpan& Tile::first_stage() const { return *phases[phases.front().stage ? 0 : 1].stage; }

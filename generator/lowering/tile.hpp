@@ -41,6 +41,17 @@ struct Tile {
   static Tile of(const Shape& shape, const Target& target, const PassSchedule& pass,
                  unsigned start);
 
+  /// Lines included.
+  std::vector<Slot> slots() const;
+
+  std::vector<Slot> transformed_slots() const;
+
+  /// Renumbers the blocks, so that those which differ in `chunk` slots alone are consecutive.
+  void group_blocks(const std::vector<Slot>& chunk);
+
+  /// The line bits that threads and `block_slots` give together.
+  unsigned all_line_bits() const;
+
   const StageSpan& first_stage() const;
   const StageSpan& last_stage() const;
   bool is_first() const { return !first_stage().sweep.second && first_stage().starts_sweep(); }

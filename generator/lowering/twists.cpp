@@ -1,12 +1,15 @@
 #include "generator/lowering/twists.hpp"
 
+#include <limits>
+
 namespace nttforge {
 namespace {
 
 constexpr unsigned load_bytes = 16;
-constexpr u64 table_alignment = 32;         // entries: a cache line or more
-constexpr std::size_t max_theta_bits = 14;  // a larger table of theta becomes two factors
-constexpr std::size_t max_outer_bits = 16;  // of k, in the outer table of a product
+constexpr u64 table_alignment = 32;            // entries: a cache line or more
+constexpr u64 max_multiples_bytes = 16 << 20;  // a larger table has fewer pieces
+constexpr std::size_t max_theta_bits = 14;     // a larger table of theta becomes two factors
+constexpr std::size_t max_outer_bits = 16;     // of k, in the outer table of a product
 
 /// Only Goldilocks has constant twiddles that cost less than those from a table.
 unsigned max_step_bits(const WordClass& words) {
@@ -44,7 +47,9 @@ std::vector<WeightedSlot> theta_bits(const StageSpan& span) {
 
 class TwistBuilder {
  public:
-  TwistBuilder(const Shape& shape, const Tile& tile) : shape_(shape), tile_(tile) {
+  TwistBuilder(const Shape& shape, const Tile& tile, unsigned pieces, u64 offset)
+      : shape_(shape), tile_(tile), pieces_(pieces) {
+    twists_.end = offset;
     twists_.pack = std::max(1U, load_bytes / shape.words.twiddle_bytes());
   }
 
@@ -77,11 +82,14 @@ class TwistBuilder {
     return {3, index_of(tile_.block_slots, slot).value()};
   }
 
-  /// The slots of k that a product takes from its outer table: those that the block index fixes,
-  /// so that all blocks share the inner table.
+  /// The slots of k that a product takes from its outer table: those that are the same
+  /// throughout a wave. All waves then share an inner table that fits the first cache.
   std::vector<WeightedSlot> outer_bits(const StageSpan& span, const Placement& placement) const {
     std::vector<WeightedSlot> bits = theta_bits(span);
-    std::erase_if(bits, [&](const auto& bit) { return nearness(bit.slot, placement).first < 2; });
+    std::erase_if(bits, [&](const auto& bit) {
+      const auto [kind, place] = nearness(bit.slot, placement);
+      return kind == 1 || (kind == 0 && place < tile_.lane_bits);
+    });
     sort_by(bits, [&](const auto& bit) { return nearness(bit.slot, placement); });
     if (bits.size() > max_outer_bits) bits.erase(bits.begin(), bits.end() - max_outer_bits);
     return bits;
@@ -107,8 +115,12 @@ class TwistBuilder {
       packed *= 2;
     }
 
-    table.offset = twists_.entries;
-    twists_.entries += std::max(table.entries(), table_alignment);
+    const u64 room = std::min(max_multiples_bytes, table_budget(shape_) / 16);
+    while (pow2(table.piece_bits) < pieces_ && 2 * table.entries() * shape_.words.bytes <= room)
+      ++table.piece_bits;
+
+    table.offset = twists_.end;
+    twists_.end += std::max(table.entries(), table_alignment);
     step.tables.push_back(twists_.tables.size());
     twists_.tables.push_back(std::move(table));
   }
@@ -164,13 +176,20 @@ class TwistBuilder {
 
   const Shape& shape_;
   const Tile& tile_;
+  unsigned pieces_;
   Twists twists_;
 };
 
 }  // namespace
 
-Twists Twists::of(const Shape& shape, const Tile& tile) {
-  return TwistBuilder(shape, tile).build();
+Twists Twists::of(const Shape& shape, const Tile& tile, unsigned pieces, u64 offset) {
+  return TwistBuilder(shape, tile, pieces, offset).build();
+}
+
+u64 table_budget(const Shape& shape) {
+  constexpr unsigned large = 24;
+  return shape.log_out() < large ? std::numeric_limits<u64>::max()
+                                 : pow2(shape.log_out()) * shape.words.bytes / 4;
 }
 
 }  // namespace nttforge

@@ -28,8 +28,10 @@ struct Table {
   bool scaled = false;                  ///< Otherwise the scale is 1.
   unsigned first_power = 0;             ///< j where no power bit is set.
   u64 offset = 0;                       ///< In entries, from the start of the pass's tables.
+  unsigned piece_bits = 0;              ///< Above `bits`: they pick among a twiddle's multiples.
 
-  u64 entries() const { return pow2(unsigned(bits.size())); }
+  u64 twiddles() const { return pow2(unsigned(bits.size())); }
+  u64 entries() const { return twiddles() << piece_bits; }
 };
 
 struct Step {
@@ -43,9 +45,12 @@ struct Twists {
   std::vector<std::vector<Step>> steps;  ///< For each phase.
   std::vector<Table> tables;
   unsigned pack = 1;  ///< Entries that one load fetches; every table starts at a multiple of it.
-  u64 entries = 0;
+  u64 end = 0;        ///< The offset past the last table.
 
-  static Twists of(const Shape& shape, const Tile& tile);
+  static Twists of(const Shape& shape, const Tile& tile, unsigned pieces, u64 offset);
 };
+
+/// What the tables of one limb must stay under.
+u64 table_budget(const Shape& shape);
 
 }  // namespace nttforge

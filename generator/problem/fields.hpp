@@ -36,7 +36,7 @@ struct WordClass {
   std::string name() const;
 
   /// Products carry a factor 1 / 2^montgomery_bits.
-  unsigned montgomery_bits() const { return family == Family::goldilocks ? 0 : 8 * bytes; }
+  unsigned montgomery_bits() const { return 8 * bytes; }
 
   /// Whether a stored twiddle is followed by its Shoup quotient.
   bool shoup() const { return family == Family::word && headroom > 1; }

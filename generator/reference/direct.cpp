@@ -1,7 +1,7 @@
 #include <mutex>
 
 #include "generator/math/prime_field.hpp"
-#include "generator/reference/parallel.hpp"
+#include "generator/parallel.hpp"
 #include "generator/reference/reference.hpp"
 
 namespace nttforge {

@@ -1,6 +1,6 @@
 #include <random>
 
-#include "generator/reference/parallel.hpp"
+#include "generator/parallel.hpp"
 #include "generator/reference/reference.hpp"
 
 namespace nttforge {

@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "generator/reference/parallel.hpp"
+#include "generator/parallel.hpp"
 
 namespace nttforge {
 

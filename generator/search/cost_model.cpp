@@ -10,6 +10,7 @@ constexpr double launch_time = 400;
 constexpr double ramp_time = 214;  // for each doubling of the waves to start
 constexpr double most_waves_in_ramp = 2048;
 constexpr double memory_latency = 200;
+constexpr double chain_latency = 600;
 constexpr double exchange_latency = 26;
 constexpr double far_table_latency = 274;
 constexpr double twiddle_load_latency = 59;  // less if there are registers to spare
@@ -26,21 +27,32 @@ constexpr double cramped_shoup_cost =
 constexpr double run_cost = 18;  // in bytes' worth, for each run
 constexpr double page_bytes = 2 << 20;
 constexpr double within_page_share = 0.7;  // of that cost, for a tile that stays in one page
-constexpr double cache_speedup = 1.6;
-constexpr double table_traffic_share = 0.2;  // what a byte from the cache costs
-constexpr double repeated_read_share = 0.15;
-constexpr double unit_bytes_per_clock = 56;  // between one unit and the cache
+constexpr double cache_speedup = 2.8;
+constexpr double cache_run_cost = 8;
+constexpr double partial_cost = 1;
+constexpr double kept_share = 0.35;  // of the cache, for data between two passes
+constexpr double kept_with_evict = 0.45;
+constexpr double chain_room = 1;
+constexpr double table_room = 0.3;
+constexpr double table_miss_cost = 1;
+constexpr double table_traffic_share = 1;
+constexpr double chain_start = 9000;
+constexpr double chain_close = 0.4;
+constexpr double chain_wait = 1000;
+constexpr double multiply_weight = 1;
+constexpr double add_weight = 1.3;
+constexpr double unit_bytes_per_clock = 80;  // between one unit and the cache
 
 constexpr double lds_bytes_per_clock = 128;
 constexpr double lds_exposure = 0.3;  // the share of LDS time that arithmetic does not hide
 constexpr double twiddle_exposure = 0.15;
 constexpr double spill_traffic = 31;  // LDS bytes' worth, for each byte of scratch
 
-constexpr double queueing_share = 0.37;  // blocks are more regular than the theory's customers
+constexpr double queueing_share = 0.28;  // blocks are more regular than the theory's customers
 
 /// Blocks per cycle when `blocks` of them circulate among shared stations: mean value analysis.
-double throughput(unsigned blocks, const std::array<double, 3>& service, double delay) {
-  std::array<double, 3> queued{};
+double throughput(unsigned blocks, const std::array<double, 4>& service, double delay) {
+  std::array<double, 4> queued{};
   double rate = 0;
   for (unsigned count = 1; count <= blocks; ++count) {
     double round_trip = delay;
@@ -56,7 +68,7 @@ Resources guess_resources(const Shape& shape, const Target& target, const Pass& 
   const PassSchedule& schedule = pass.schedule;
   const unsigned preloaded =
       schedule.preload && shape.words.shoup() ? schedule.elements * shape.words.bytes / 4 : 0;
-  const unsigned needed = registers_needed(shape.words, schedule.elements, pass.joins) + preloaded;
+  const unsigned needed = registers_needed(shape.words, schedule, pass.first().joins) + preloaded;
   const unsigned most =
       std::min(target.registers_per_thread, target.registers_per_unit / schedule.threads);
   const unsigned cap = schedule.registers != 0 ? schedule.registers : most;
@@ -64,7 +76,7 @@ Resources guess_resources(const Shape& shape, const Target& target, const Pass& 
 }
 
 unsigned resident_blocks(const Target& target, const Pass& pass, unsigned registers) {
-  const unsigned threads = std::max(pass.schedule.threads, 1U << pass.tile.lane_bits);
+  const unsigned threads = std::max(pass.schedule.threads, 1U << pass.first().tile.lane_bits);
   const auto allocated = unsigned(ceil_div(std::max(registers, 1U), 8) * 8);
   return std::max(1U, std::min({target.registers_per_unit / (allocated * threads),
                                 target.lds_per_unit / std::max(pass.lds_bytes, 1U),
@@ -77,24 +89,48 @@ double run_penalty(const Runs& runs) {
                  (runs.reach <= page_bytes ? within_page_share : 1);
 }
 
-/// The bytes' worth of memory time that one launch takes.
-double traffic_of(const Transform& transform, const Target& target, const Pass& pass,
-                  const Work& work, double blocks, double read, double written) {
+/// The bytes' worth of time that one launch takes, in the memory and in the cache before it.
+struct Traffic {
+  double memory = 0;
+  double cache = 0;
+};
+
+Traffic traffic_of(const Transform& transform, const Target& target, const Pass& pass,
+                   const Work& work, double blocks, double read, double written) {
   constexpr double sector_bytes = 32;
-  const double cache_bytes = target.cache_megabytes * 1e6 / 2;
-  const double partial_writes = std::max(0.0, sector_bytes / work.writes.in_wave - 1);
-  // Between two passes, data that fits stays in the cache.
-  const double between = written < cache_bytes ? 1 / cache_speedup : 1;
-  const double data =
-      read * run_penalty(work.reads) * (pass.tile.is_first() ? 1 : between) +
-      written * (run_penalty(work.writes) + partial_writes) * (pass.is_last ? 1 : between);
+  const double cache_bytes = target.cache_megabytes * 1e6;
+  // Between passes or legs, data stays in the cache until there is too much of it.
+  const auto missed = [](double live, double room) {
+    return std::clamp(live / room - 1, 0.0, 1.0);
+  };
+  const double between_passes =
+      missed(written, cache_bytes * (pass.schedule.evict ? kept_with_evict : kept_share));
+  const double live_tiles =
+      std::min(blocks, double(pass.chunk_tiles(transform.extent.batch) + pass.schedule.lag));
+  const double between_legs =
+      missed(live_tiles * written / blocks, chain_room * target.chain_megabytes * 1e6 + 1);
+
+  Traffic traffic;
+  for (std::size_t i = 0; i < work.accesses.size(); ++i) {
+    const Runs& runs = work.accesses[i];
+    const bool first = i == 0;
+    const bool last = i + 1 == work.accesses.size();
+    const bool outer = first ? pass.first().tile.is_first() : pass.legs.back().is_last;
+    const double miss = !first && !last ? between_legs : outer ? 1 : between_passes;
+    const double bytes = first ? read : written;
+    const double partial = i % 2 == 1 ? std::max(0.0, sector_bytes / runs.in_wave - 1) : 0;
+    traffic.memory += bytes * miss * run_penalty(runs);
+    traffic.cache += std::max(bytes, written) *
+                     (1 + cache_run_cost / std::min(runs.in_wave, 128.0) + partial * partial_cost);
+  }
   const double table_uses =
-      double(pass.table_bytes) > cache_bytes
-          ? std::ceil(double(transform.extent.batch) / std::exp2(pass.tile.line_bits))
+      double(pass.table_bytes) > cache_bytes * table_room
+          ? std::ceil(double(transform.extent.batch) / std::exp2(pass.first().tile.line_bits))
           : 1;
-  return data + double(pass.table_bytes) * transform.extent.limbs * table_uses +
-         blocks * work.block_table_bytes * table_traffic_share +
-         std::max(0.0, written - read) * repeated_read_share;
+  traffic.memory +=
+      table_miss_cost * double(pass.table_bytes) * transform.extent.limbs * table_uses;
+  traffic.cache += blocks * work.block_table_bytes * table_traffic_share;
+  return traffic;
 }
 
 }  // namespace
@@ -110,50 +146,59 @@ Estimate estimate(const Transform& transform, const Target& target, const Pass& 
   mix.adds += resources.scratch_bytes;
   mix = resources.instructions.value_or(mix);
 
-  const auto blocks = double(pass.blocks(transform.extent.batch)) * transform.extent.limbs;
-  const double threads = std::max(schedule.threads, 1U << pass.tile.lane_bits);
+  const auto blocks = double(pass.tiles(transform.extent.batch)) * transform.extent.limbs;
+  const double threads = std::max(schedule.threads, 1U << pass.first().tile.lane_bits);
   const double thread_bytes = double(schedule.elements) * shape.words.bytes;
   const double written = blocks * schedule.threads * thread_bytes;
-  const double read =
-      written * (pass.joins ? 2 : 1) / (pass.tile.extends() ? std::exp2(shape.log_blowup) : 1);
+  const double read = written * (pass.first().joins ? 2 : 1) /
+                      (pass.first().tile.extends() ? std::exp2(shape.log_blowup) : 1);
 
-  // The cycles that one block keeps each of a unit's three resources busy.
+  // The cycles that one block keeps each of a unit's four resources busy.
   const double busy_units = std::min(blocks, double(target.units));
-  const double bytes_per_clock =
-      std::min(target.gigabytes_per_second / target.gigahertz / busy_units, unit_bytes_per_clock);
-  const double memory =
-      traffic_of(transform, target, pass, work, blocks, read, written) / blocks / bytes_per_clock;
+  const double bytes_per_clock = target.gigabytes_per_second / target.gigahertz / busy_units;
+  const Traffic traffic = traffic_of(transform, target, pass, work, blocks, read, written);
+  const double memory = traffic.memory / blocks / bytes_per_clock;
+  const double cache =
+      traffic.cache / blocks / std::min(cache_speedup * bytes_per_clock, unit_bytes_per_clock);
 
   const double excess_code =
       std::clamp((mix.adds + mix.multiplies) / cached_instructions - 1, 0.0, 2.0);
   const double arithmetic =
-      threads * (mix.adds / target.adds_per_clock + mix.multiplies / target.multiplies_per_clock) *
+      threads *
+      (add_weight * mix.adds / target.adds_per_clock +
+       multiply_weight * mix.multiplies / target.multiplies_per_clock) *
       (1 + instruction_miss_cost * excess_code * std::min(1.0, 128 / threads));
 
-  const auto replays = [](const Runs& runs) { return std::clamp(64 / runs.in_wave, 1.0, 16.0); };
+  double replays = 0;
+  for (const Runs& runs : work.accesses) replays += std::clamp(64 / runs.in_wave, 1.0, 16.0);
   const double lds = threads / lds_bytes_per_clock *
                      (work.lds_bytes * lds_exposure + work.twiddle_bytes * twiddle_exposure +
-                      spill_traffic * resources.scratch_bytes +
-                      thread_bytes * (replays(work.reads) + replays(work.writes)));
+                      spill_traffic * resources.scratch_bytes + thread_bytes * replays);
 
   const double registers = std::max(resources.registers, 1U);
   const double crowding =
-      std::min(1.0, registers_needed(shape.words, schedule.elements, pass.joins) / registers);
+      std::min(1.0, registers_needed(shape.words, schedule, pass.first().joins) / registers);
   const double twiddle_waits = work.far_table_stages * far_table_latency +
                                work.twiddle_loads * twiddle_load_latency * crowding * crowding;
+  const unsigned resident = resident_blocks(target, pass, resources.registers);
+  // A second leg that follows too closely waits for first legs that are still running.
+  const double distance =
+      double(pass.chunk_tiles(transform.extent.batch) + schedule.lag) / (resident * target.units);
+  const double chain_delay =
+      pass.is_chained() ? chain_latency + chain_wait * std::max(0.0, chain_close / distance - 1)
+                        : 0;
   const double delay =
-      memory_latency + work.exchanges * exchange_latency +
+      memory_latency + chain_delay + work.exchanges * exchange_latency +
       twiddle_waits * (schedule.preload ? preloaded_share : 1) +
       std::max(0.0, (mix.adds + 2 * mix.multiplies) * lone_instruction_time - arithmetic);
-  const unsigned resident = resident_blocks(target, pass, resources.registers);
   const double rounds = std::ceil(blocks / target.units);
   const double together = std::min<double>(resident, rounds);
-  const double ideal =
-      std::max({memory, arithmetic, lds, (memory + arithmetic + lds + delay) / together});
-  const double queued = 1 / throughput(unsigned(together), {memory, arithmetic, lds}, delay);
+  const double ideal = std::max(
+      {memory, cache, arithmetic, lds, (memory + cache + arithmetic + lds + delay) / together});
+  const double queued = 1 / throughput(unsigned(together), {memory, cache, arithmetic, lds}, delay);
 
-  const bool twice =
-      shape.op == Op::multiply && !pass.joins && !pass.tile.first_stage().sweep.second;
+  const bool twice = shape.op == Op::multiply && !pass.first().joins &&
+                     !pass.first().tile.first_stage().sweep.second;
   const double launches = twice ? 2 : 1;
   const double to_ms = launches / (target.gigahertz * 1e6);
   const double cramp = shape.words.twiddle_bytes() == 16
@@ -162,10 +207,10 @@ Estimate estimate(const Transform& transform, const Target& target, const Pass& 
   const double round = std::lerp(ideal, queued, queueing_share) *
                        (resources.scratch_bytes > 0 ? spill_slowdown : 1) *
                        (1 + cramped_shoup_cost * cramp);
-  const double start =
-      launch_time + ramp_time * std::log2(std::min(blocks * threads / 32, most_waves_in_ramp));
+  const double start = launch_time + (pass.is_chained() ? chain_start : 0) +
+                       ramp_time * std::log2(std::min(blocks * threads / 32, most_waves_in_ramp));
   return {.milliseconds = (rounds * round + start) * to_ms,
-          .memory_ms = rounds * memory * to_ms,
+          .memory_ms = rounds * std::max(memory, cache) * to_ms,
           .arithmetic_ms = rounds * arithmetic * to_ms,
           .bytes = u64(launches * (read + written)),
           .resident_blocks = resident,

@@ -15,7 +15,7 @@ std::string canonical(const std::string& axis, std::string_view value) {
       fail("twiddles is {}; it must be one of {}", quote(value), fmt::join(twiddle_sources, ", "));
     return std::string(value);
   }
-  if (axis == "passes" || axis == "radix") {
+  if (axis == "passes" || axis == "legs" || axis == "radix") {
     unsigned number = 0;
     const auto [end, error] = std::from_chars(value.begin(), value.end(), number);
     if (error != std::errc{} || end != value.end())
@@ -41,7 +41,8 @@ bool Restriction::allows(const std::string& axis, const std::string& value) cons
 }
 
 bool Restriction::allows(const PassSchedule& pass) const {
-  return empty() || (std::ranges::all_of(pass.settings(),
+  return empty() || (allows("legs", std::to_string(pass.legs().size())) &&
+                     std::ranges::all_of(pass.settings(),
                                          [&](const auto& setting) {
                                            return allows(setting.first, setting.second);
                                          }) &&
@@ -59,7 +60,7 @@ unsigned Restriction::stage_bits(unsigned bits) const {
 std::vector<PassSchedule> Restriction::applied_to(const PassSchedule& pass) const {
   std::vector<PassSchedule> passes{pass};
   for (const auto& [axis, values] : allowed_) {
-    if (contains(std::array{"passes", "radix", "threads", "elements"}, axis)) continue;
+    if (contains(std::array{"passes", "legs", "radix", "threads", "elements"}, axis)) continue;
     for (const PassSchedule& original : std::exchange(passes, {})) {
       for (const std::string& value : values) {
         PassSchedule& changed = passes.emplace_back(original);

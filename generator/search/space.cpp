@@ -2,12 +2,16 @@
 
 #include <limits>
 #include <map>
+#include <span>
 #include <utility>
+
+#include "generator/parallel.hpp"
 
 namespace nttforge {
 namespace {
 
 constexpr std::array register_caps{0U, 32U, 40U, 48U, 64U, 80U, 96U, 128U, 168U};
+constexpr std::array lags{32U, 64U, 128U, 192U, 256U, 384U, 512U, 768U, 1024U};
 
 /// Tables above these sizes give way to computed twiddles: past the first cache, the last, or
 /// never.
@@ -22,35 +26,14 @@ std::vector<unsigned> element_counts(const WordClass& words) {
 /// block with ease, unless a few large blocks would leave most of the device idle.
 double one_kernel_preference(const Transform& transform, const Target& target) {
   const u64 bytes = pow2(transform.shape.log_n) * transform.shape.words.bytes;
+  // One kernel repeats the inverse for each coset.
+  if (transform.shape.from_evaluations && transform.shape.log_blowup > 1) return 1;
   const bool fills_device = transform.count() >= target.units;
   return bytes <= (fills_device ? 64 << 10 : 8 << 10) ? 0 : 0.8;
 }
 
 Twiddles computed_twiddles(const WordClass& words) {
   return words.family == WordClass::Family::goldilocks ? Twiddles::recurrence : Twiddles::product;
-}
-
-/// All lists of `parts` numbers from `least` to `most` that add up to `total`.
-std::vector<std::vector<unsigned>> compositions(unsigned total, unsigned parts, unsigned least,
-                                                unsigned most) {
-  if (parts == 0) return std::vector<std::vector<unsigned>>(total == 0 ? 1 : 0);
-  std::vector<std::vector<unsigned>> all;
-  for (unsigned last = least; last <= std::min(most, total); ++last) {
-    for (auto& list : compositions(total - last, parts - 1, least, most)) {
-      list.push_back(last);
-      all.push_back(std::move(list));
-    }
-  }
-  return all;
-}
-
-Split split_from(const std::vector<unsigned>& sizes) {
-  Split split;
-  for (unsigned start = 0; const unsigned bits : sizes) {
-    split.push_back({start, bits});
-    start += bits;
-  }
-  return split;
 }
 
 /// The fewest stages that cover `bits`.
@@ -87,71 +70,29 @@ void vary_stages(std::vector<PassSchedule>& passes, const PassSchedule& pass) {
 
 }  // namespace
 
-Split split_of(const Schedule& schedule) {
-  std::vector<unsigned> sizes;
-  for (const PassSchedule& pass : schedule.passes) sizes.push_back(pass.bits());
-  return split_from(sizes);
-}
-
 std::vector<Split> Space::splits() const {
-  const Shape& shape = transform_.shape;
-  const unsigned n = shape.log_n;
-  const unsigned largest_tile = floor_log2(target_.lds_per_block / shape.words.bytes);
-  std::vector<std::vector<unsigned>> cuts;
-  if (n <= largest_tile) cuts.push_back({n});
-  // All passes but one are strided, and need some of their tile for columns.
-  const auto fewest = std::max(2U, unsigned(ceil_div(n, largest_tile)));
-  const unsigned most =
-      std::max(fewest, unsigned(ceil_div(n, largest_tile - (shape.words.bytes > 8 ? 5 : 6))));
-  for (unsigned parts = fewest; parts <= most && n >= 8; ++parts) {
-    const unsigned mean = n / parts;
-    const unsigned spread = parts > 3 ? 1 : 2;
-    append(cuts, compositions(n, parts, std::max(mean, 3 + spread) - spread,
-                              std::min(mean + 2 * spread, largest_tile)));
-  }
-
-  std::vector<Split> splits;
-  for (const std::vector<unsigned>& cut : cuts) {
-    if (total_bits(shape) == n) {
-      splits.push_back(split_from(cut));
-      continue;
-    }
-    // A second sweep retraces the first, so the two passes in the middle have one tile and can
-    // fuse.
-    std::vector<unsigned> both = cut;
-    both.insert(both.end(), cut.rbegin(), cut.rend());
-    if (shape.op == Op::lde && cut.size() > 1) splits.push_back(split_from(both));
-    both.erase(both.begin() + std::ptrdiff_t(cut.size()));
-    both[cut.size() - 1] *= 2;
-    splits.push_back(split_from(both));
-  }
-  std::erase_if(splits,
-                [&](const Split& split) { return !restriction_.allows_passes(split.size()); });
-  return splits;
+  std::vector<Split> all = splits_of(transform_, target_);
+  std::erase_if(all, [&](const Split& split) { return !restriction_.allows_passes(split.size()); });
+  return all;
 }
 
-PassSchedule Space::usual_pass(Span span, unsigned threads, unsigned elements, Slack slack,
-                               u64 largest_table) const {
+std::vector<Stage> Space::usual_stages(const Split& legs, unsigned elements, Slack slack,
+                                       u64 largest_table) const {
   const Shape& shape = transform_.shape;
   const std::vector<Sweep> sweeps = sweeps_of(shape);
   const unsigned n = shape.log_n;
-  PassSchedule pass{.stages = {}, .threads = threads, .elements = elements};
-  // Blocks that are placed early land unevenly, which matters if each unit gets only a few.
-  const double blocks_per_unit =
-      double(transform_.count() << shape.log_out()) / threads / elements / target_.units;
-  pass.early = target_.dependent_launch && (blocks_per_unit <= 1 || blocks_per_unit >= 12);
-  if (n == 0) {
-    pass.stages.resize(sweeps.size());
-    return pass;
-  }
-  const unsigned end = span.start + span.bits;
-  const unsigned turn = std::clamp(n, span.start, end);
+  if (n == 0) return std::vector<Stage>(sweeps.size());
   const unsigned widest = restriction_.stage_bits(floor_log2(elements));
-  pass.stages = stages_for(turn - span.start, widest, slack);
-  const std::vector<Stage> second = stages_for(end - turn, widest, slack);
-  pass.stages.insert(pass.stages.end(), second.rbegin(), second.rend());
-
-  for (unsigned start = span.start; Stage & stage : pass.stages) {
+  std::vector<Stage> stages;
+  for (const Span leg : legs) {
+    const unsigned turn = std::clamp(n, leg.start, leg.end());
+    std::vector<Stage> own = stages_for(turn - leg.start, widest, slack);
+    const std::vector<Stage> second = stages_for(leg.end() - turn, widest, slack);
+    own.insert(own.end(), second.rbegin(), second.rend());
+    own.front().starts_leg = !stages.empty();
+    append(stages, own);
+  }
+  for (unsigned start = legs.front().start; Stage & stage : stages) {
     const Sweep& sweep = sweeps[start / n];
     const unsigned table_bits =
         sweep.twists_last() ? n - start % n : sweep.log_cosets + start % n + stage.bits;
@@ -159,36 +100,62 @@ PassSchedule Space::usual_pass(Span span, unsigned threads, unsigned elements, S
       stage.twiddles = computed_twiddles(shape.words);
     start += stage.bits;
   }
+  return stages;
+}
+
+PassSchedule Space::usual_settings(const Split& legs, unsigned threads, unsigned elements) const {
+  const Shape& shape = transform_.shape;
+  const u64 tile = u64{threads} * elements;
+  const bool cuda = target_.backend == Backend::cuda;
+  PassSchedule pass{.stages = {}, .threads = threads, .elements = elements};
+  // Blocks that are placed early land unevenly, which matters if each unit gets only a few.
+  const double blocks_per_unit =
+      double(transform_.count() << shape.log_out()) / double(tile) / target_.units;
+  pass.early = target_.dependent_launch && (blocks_per_unit <= 1 || blocks_per_unit >= 12);
+  // Goldilocks twiddles fit in the registers that an exchange has just emptied.
+  pass.preload = shape.words.family == WordClass::Family::goldilocks && cuda && legs.size() == 1;
+  // A tile that fills LDS has no room for padding.
+  if (tile * shape.words.bytes == target_.lds_per_block) pass.lds = LdsStyle::swizzled;
+  if (shape.words.family == WordClass::Family::wide) pass.pieces = 2;
+  // Data of about the cache's size stays there between passes, if the input makes way.
+  pass.evict = cuda && legs.size() == 1 && shape.words.bytes <= 8 &&
+               double(transform_.output_bytes()) > target_.cache_megabytes * 1e6 / 8 &&
+               double(transform_.output_bytes()) < target_.cache_megabytes * 1e6;
 
   // NVIDIA's compiler spends registers freely unless it is capped; AMD's spills if it is.
-  const bool joins = shape.op == Op::multiply && span.start < n && end >= n;
-  const unsigned needed = registers_needed(shape.words, elements, joins);
+  const bool joins =
+      shape.op == Op::multiply && legs[0].start < shape.log_n && legs[0].end() >= shape.log_n;
+  const unsigned needed = registers_needed(shape.words, pass, joins);
   const auto* const cap = std::ranges::lower_bound(register_caps, needed);
-  if (target_.backend == Backend::cuda && cap != register_caps.end() &&
-      *cap * threads < target_.registers_per_unit) {
+  if (cuda && cap != register_caps.end() && *cap * threads < target_.registers_per_unit)
     pass.registers = *cap;
+
+  // The first legs that are still running reach about half way through the resident blocks.
+  if (legs.size() > 1) {
+    const u64 resident = u64{target_.units} * target_.registers_per_unit / (needed * threads);
+    const u64 chunk = pow2(slots_of(shape, {legs[0].start, legs[0].bits + legs[1].bits})) / tile;
+    const u64 wanted = resident / 2 - std::min(resident / 2, chunk);
+    pass.lag = *std::ranges::lower_bound(lags, std::min<u64>(wanted, lags.back()));
   }
   return pass;
 }
 
-std::vector<PassSchedule> Space::usual_passes(Span span, unsigned threads, unsigned elements,
-                                              u64 columns) const {
+std::vector<PassSchedule> Space::usual_passes(const Split& legs, unsigned threads,
+                                              unsigned elements) const {
   const Shape& shape = transform_.shape;
-  // A tile that fills LDS has no room for padding.
-  const bool fills_lds = u64{threads} * elements * shape.words.bytes == target_.lds_per_block;
+  const u64 columns =
+      u64{threads} * elements >> slots_of(shape, shape.reversed_out() ? legs.back() : legs.front());
   const u64 share =
       std::min({columns, std::bit_floor(transform_.extent.batch), u64{threads}, u64{8}});
+  PassSchedule pass = usual_settings(legs, threads, elements);
   std::vector<PassSchedule> passes;
   for (const Slack slack : {Slack::spread, Slack::first, Slack::last}) {
-    // Other fields work a bit at a time, so the size of a stage changes little for them.
-    if (slack != Slack::spread && shape.words.family != WordClass::Family::goldilocks) break;
+    // Other fields work a bit at a time, and a chain has the cut between its legs to choose.
+    const bool sizes_matter =
+        shape.words.family == WordClass::Family::goldilocks && legs.size() == 1;
+    if (slack != Slack::spread && !sizes_matter) break;
     for (const u64 limit : table_limits) {
-      PassSchedule pass =
-          usual_pass(span, threads, elements, slack, std::min(limit, table_budget(shape) / 3));
-      // Goldilocks twiddles fit in the registers that an exchange has just emptied.
-      pass.preload =
-          shape.words.family == WordClass::Family::goldilocks && target_.backend == Backend::cuda;
-      if (fills_lds) pass.lds = LdsStyle::swizzled;
+      pass.stages = usual_stages(legs, elements, slack, std::min(limit, table_budget(shape) / 3));
       passes.push_back(pass);
       if (shape.layout == Layout::contiguous) passes.emplace_back(pass).share = unsigned(share);
     }
@@ -217,20 +184,20 @@ std::vector<Variant> Space::rank(Span span, std::vector<PassSchedule> passes) co
 
 std::vector<Variant> Space::variants(Span span) const {
   const Shape& shape = transform_.shape;
-  const unsigned n = shape.log_n;
-  const unsigned end = span.start + span.bits;
-  const unsigned turn = std::clamp(n, span.start, end);
-  const unsigned slots = std::max(turn - span.start, end - turn);
-
   std::vector<PassSchedule> passes;
-  for (const unsigned count : element_counts(shape.words)) {
-    const auto elements =
-        unsigned(std::min<u64>(count, pow2(shape.layout == Layout::interleaved ? slots : n)));
-    for (unsigned threads = 1U << floor_log2(target_.wave_sizes.front()); threads <= max_threads;
-         threads *= 2) {
-      const u64 tile = u64{threads} * elements;
-      if (tile < pow2(slots) || tile * shape.words.bytes > target_.lds_per_block) continue;
-      append(passes, usual_passes(span, threads, elements, tile >> slots));
+  for (const Split& legs : legs_of(transform_, target_, span)) {
+    const unsigned slots = std::max(slots_of(shape, legs.front()), slots_of(shape, legs.back()));
+    // Two legs need several blocks on a unit, to work while one waits.
+    const u64 largest = legs.size() == 1 ? target_.lds_per_block : target_.lds_per_unit / 3;
+    const unsigned fewest_threads = legs.size() == 1 ? target_.wave_sizes.front() : 128;
+    for (const unsigned count : element_counts(shape.words)) {
+      const auto elements = unsigned(
+          std::min<u64>(count, pow2(shape.layout == Layout::interleaved ? slots : shape.log_n)));
+      for (unsigned threads = fewest_threads; threads <= max_threads; threads *= 2) {
+        const u64 tile = u64{threads} * elements;
+        if (tile >= pow2(slots) && tile * shape.words.bytes <= largest)
+          append(passes, usual_passes(legs, threads, elements));
+      }
     }
   }
   for (const PassSchedule& pass : std::exchange(passes, {}))
@@ -245,12 +212,20 @@ std::vector<Variant> Space::neighbours(Span span, const PassSchedule& pass) cons
        [](auto& p, unsigned count) { p.threads = count; });
   vary(passes, pass, values_of<LdsStyle>(), [](auto& p, LdsStyle style) { p.lds = style; });
   for (const auto flag : {&PassSchedule::direct, &PassSchedule::preload, &PassSchedule::early,
-                          &PassSchedule::cu_mode}) {
+                          &PassSchedule::evict, &PassSchedule::cu_mode}) {
     passes.emplace_back(pass).*flag = !(pass.*flag);
   }
   if (transform_.shape.layout == Layout::contiguous && transform_.extent.batch > 1) {
     vary(passes, pass, std::array{pass.share / 2, pass.share * 2},
          [](auto& p, unsigned count) { p.share = count; });
+  }
+  vary(passes, pass, std::array{pass.pieces / 2, pass.pieces * 2},
+       [](auto& p, unsigned count) { p.pieces = count; });
+  if (pass.legs().size() > 1) {
+    const auto* const lag = std::ranges::lower_bound(lags, std::min(pass.lag, lags.back()));
+    vary(passes, pass,
+         std::span(lag - std::min(2L, lag - lags.begin()), lag + std::min(3L, lags.end() - lag)),
+         [](auto& p, unsigned tiles) { p.lag = tiles; });
   }
   vary(passes, pass, target_.wave_sizes,
        [&](auto& p, unsigned wave) { p.wave = wave == target_.wave_sizes.front() ? 0 : wave; });
@@ -287,15 +262,23 @@ bool Space::contains(const Schedule& schedule) const {
 }
 
 Schedule Space::heuristic() const {
+  const std::vector<Split> all = splits();
   std::map<Span, std::vector<Variant>> known;
+  for (const Split& split : all) {
+    for (const Span span : split) known[span];
+  }
+  parallel_for(known.size(), 1, [&](u64 index, u64 /*end*/) {
+    auto& [span, ranked] = *std::next(known.begin(), std::ptrdiff_t(index));
+    ranked = variants(span);
+  });
+
   std::optional<Schedule> best;
   double best_time = std::numeric_limits<double>::infinity();
-  for (const Split& split : splits()) {
+  for (const Split& split : all) {
     Schedule schedule;
     double time = 0;
     for (const Span span : split) {
-      if (!known.contains(span)) known[span] = variants(span);
-      if (known[span].empty() || time >= best_time) break;
+      if (known[span].empty()) break;
       schedule.passes.push_back(known[span].front().schedule);
       time += known[span].front().milliseconds;
     }

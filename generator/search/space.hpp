@@ -3,20 +3,9 @@
 
 #include "generator/search/cost_model.hpp"
 #include "generator/search/restriction.hpp"
+#include "generator/search/splits.hpp"
 
 namespace nttforge {
-
-/// The run of stage bits that one pass covers.
-struct Span {
-  unsigned start;
-  unsigned bits;
-
-  auto operator<=>(const Span&) const = default;
-};
-
-using Split = std::vector<Span>;
-
-Split split_of(const Schedule& schedule);
 
 /// A legal pass, with the cost model's time for it.
 struct Variant {
@@ -52,10 +41,11 @@ class Space {
 
  private:
   std::vector<Variant> rank(Span span, std::vector<PassSchedule> passes) const;
-  PassSchedule usual_pass(Span span, unsigned threads, unsigned elements, Slack slack,
-                          u64 largest_table) const;
-  std::vector<PassSchedule> usual_passes(Span span, unsigned threads, unsigned elements,
-                                         u64 columns) const;
+  std::vector<Stage> usual_stages(const Split& legs, unsigned elements, Slack slack,
+                                  u64 largest_table) const;
+  PassSchedule usual_settings(const Split& legs, unsigned threads, unsigned elements) const;
+  std::vector<PassSchedule> usual_passes(const Split& legs, unsigned threads,
+                                         unsigned elements) const;
 
   const Transform& transform_;
   const Target& target_;

@@ -24,18 +24,18 @@ struct Prices {
 };
 
 Prices prices_of(const WordClass& words) {
-  const double reductions = words.headroom >= 16 ? 0.5 : words.headroom >= 4 ? 1 : 2;
-  if (words.family == WordClass::Family::goldilocks) return {{7, 5}, {6, 0}, {6, 0.8}, {1.5, 2}};
+  const double reductions = words.headroom >= 16 ? 0.42 : words.headroom >= 4 ? 1 : 2;
+  if (words.family == WordClass::Family::goldilocks) return {{5, 4}, {6, 0}, {7.5, 0}, {4, 0}};
   if (words.family == WordClass::Family::wide) return {{30, 132}, {24 + 17 * reductions, 0}};
   if (words.bytes == 4)
     return {words.shoup() ? InstructionMix{0, 2} : InstructionMix{3, 2.5}, {2 + reductions, 0}};
   const InstructionMix twist = words.headroom >= 8 ? InstructionMix{3, 7}
                                : words.shoup()     ? InstructionMix{5, 8}
                                                    : InstructionMix{14, 10};
-  return {twist, {4 + 5 * reductions, 0}};
+  return {twist, {4 + 4 * reductions, 0}};
 }
 
-void add_step(Work& work, const Shape& shape, const Pass& pass, const Phase& phase,
+void add_step(Work& work, const Shape& shape, const Pass& pass, const Leg& leg, const Phase& phase,
               const Step& step, double repeats) {
   const Prices prices = prices_of(shape.words);
   const double elements = repeats * pass.schedule.elements;
@@ -48,41 +48,43 @@ void add_step(Work& work, const Shape& shape, const Pass& pass, const Phase& pha
   work.instructions += elements * prices.step_end;
   if (step.tables.empty()) return;
 
-  const Table& table = pass.twists.tables[step.tables.back()];
+  const Table& table = leg.twists.tables[step.tables.back()];
   const double twists = elements * (table.scaled ? 1 : 1 - 1 / radix);
-  work.instructions += twists * prices.twist;
+  // Each round that pieces save is eight wide multiplies and a narrow one.
+  const double saved_rounds = table.piece_bits == 0 ? 0 : 7 - (8 >> table.piece_bits);
+  work.instructions +=
+      twists * InstructionMix{prices.twist.adds, prices.twist.multiplies - 8.5 * saved_rounds};
   const auto own_bits = std::ranges::count_if(table.bits, [&](const Table::IndexBit& bit) {
     return contains(phase.placement.registers, bit.slot);
   });
   const double loads = repeats * std::exp2(own_bits);
   if (step.recurrence) work.instructions += 1.2 * loads * (radix - 1) * prices.twist;
-  work.instructions.adds += loads / pass.twists.pack;
+  work.instructions.adds += loads / leg.twists.pack;
 }
 
-void add_tables(Work& work, const Transform& transform, const Pass& pass, std::size_t phase) {
+void add_tables(Work& work, const Transform& transform, const Leg& leg, std::size_t phase) {
   const double entry_bytes = transform.shape.words.twiddle_bytes();
   const auto in_tile = [&](const Table::IndexBit& bit) {
-    return !contains(pass.tile.block_slots, bit.slot) &&
-           !contains(pass.tile.folded_slots, bit.slot);
+    return !contains(leg.tile.block_slots, bit.slot) && !contains(leg.tile.folded_slots, bit.slot);
   };
-  const Placement& placement = pass.tile.phases[phase].placement;
+  const Placement& placement = leg.tile.phases[phase].placement;
   double stage_bytes = 0;
-  for (const Step& step : pass.twists.steps[phase]) {
+  for (const Step& step : leg.twists.steps[phase]) {
     for (const std::size_t index : step.tables) {
-      const Table& table = pass.twists.tables[index];
+      const Table& table = leg.twists.tables[index];
       const double bytes = double(table.entries()) * entry_bytes * transform.extent.limbs;
       if (bytes > first_cache_bytes)
         work.block_table_bytes +=
-            std::exp2(std::ranges::count_if(table.bits, in_tile)) * entry_bytes;
+            std::exp2(std::ranges::count_if(table.bits, in_tile) + table.piece_bits) * entry_bytes;
       stage_bytes += bytes;
 
-      double entries = 1;
+      double entries = std::exp2(table.piece_bits);
       double sharing_lanes = 32;
       for (const Table::IndexBit& bit : table.bits) {
         if (contains(placement.registers, bit.slot)) entries *= 2;
         if (index_of(placement.threads, bit.slot).value_or(5) < 5) sharing_lanes /= 2;
       }
-      work.twiddle_loads += std::max(1.0, entries / pass.twists.pack);
+      work.twiddle_loads += std::max(1.0, entries / leg.twists.pack);
       work.twiddle_bytes += entries * entry_bytes / sharing_lanes;
     }
   }
@@ -115,39 +117,45 @@ Runs runs_of(const Transform& transform, const Tile& tile, const Placement& plac
   return {run, std::min(run, wave_run), reach};
 }
 
-}  // namespace
-
-Work Work::of(const Transform& transform, const Pass& pass) {
+void add_leg(Work& work, const Transform& transform, const Pass& pass, const Leg& leg) {
   const Shape& shape = transform.shape;
-  const Tile& tile = pass.tile;
+  const Tile& tile = leg.tile;
   const double elements = pass.schedule.elements;
-  Work work{{4 * elements + (tile.folded_slots.empty() ? 40 : 70), 0}};
-  if (pass.joins) work.instructions += 1.5 * elements * prices_of(shape.words).twist;
+  work.instructions.adds += 4 * elements + (tile.folded_slots.empty() ? 40 : 70);
+  if (leg.joins) work.instructions += 1.5 * elements * prices_of(shape.words).twist;
   const Placement* previous = &tile.phases.front().placement;
   for (std::size_t i = 0; i < tile.phases.size(); ++i) {
     const Phase& phase = tile.phases[i];
-    const double repeats = pass.joins && phase.stage && !phase.stage->sweep.second ? 2 : 1;
+    const double repeats = leg.joins && phase.stage && !phase.stage->sweep.second ? 2 : 1;
     if (phase.placement != *previous) {
-      const unsigned put = pass.lds.conflict_degree(*previous);
-      const unsigned get = pass.lds.conflict_degree(phase.placement);
+      const unsigned put = leg.lds.conflict_degree(*previous);
+      const unsigned get = leg.lds.conflict_degree(phase.placement);
       work.bank_conflicts = std::max({work.bank_conflicts, put, get});
       work.lds_bytes += repeats * elements * shape.words.bytes * (put + get);
       work.instructions.adds +=
           repeats * (elements * (pass.schedule.lds == LdsStyle::swizzled ? 2 : 1) + 8);
       ++work.exchanges;
     }
-    for (const Step& step : pass.twists.steps[i]) add_step(work, shape, pass, phase, step, repeats);
-    add_tables(work, transform, pass, i);
+    for (const Step& step : leg.twists.steps[i])
+      add_step(work, shape, pass, leg, phase, step, repeats);
+    add_tables(work, transform, leg, i);
     previous = &phase.placement;
   }
-  work.reads = runs_of(transform, tile, tile.phases.front().placement, tile.in);
-  work.writes = runs_of(transform, tile, tile.phases.back().placement, tile.out);
+  work.accesses.push_back(runs_of(transform, tile, tile.phases.front().placement, tile.in));
+  work.accesses.push_back(runs_of(transform, tile, tile.phases.back().placement, tile.out));
+}
+
+}  // namespace
+
+Work Work::of(const Transform& transform, const Pass& pass) {
+  Work work;
+  for (const Leg& leg : pass.legs) add_leg(work, transform, pass, leg);
   return work;
 }
 
-unsigned registers_needed(const WordClass& words, unsigned elements, bool joins) {
-  const unsigned data = elements * words.bytes / 4;
-  const unsigned temporaries = words.family == WordClass::Family::wide ? 44 : 16;
+unsigned registers_needed(const WordClass& words, const PassSchedule& pass, bool joins) {
+  const unsigned data = pass.elements * words.bytes / 4;
+  const unsigned temporaries = words.family == WordClass::Family::wide ? 36 + 8 * pass.pieces : 16;
   return data * 3 / 2 + (joins ? data : 0) + temporaries;
 }
 

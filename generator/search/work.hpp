@@ -27,13 +27,12 @@ struct Work {
   unsigned exchanges = 0;
   unsigned far_table_stages = 0;  ///< Stages after the first that wait for such tables.
   unsigned bank_conflicts = 1;    ///< The worst exchange's cycles per access.
-  Runs reads{};
-  Runs writes{};
+  std::vector<Runs> accesses;     ///< Each leg's loads, then its stores.
 
   static Work of(const Transform& transform, const Pass& pass);
 };
 
-/// The registers that a thread needs to hold `elements` values and work on them without spilling.
-unsigned registers_needed(const WordClass& words, unsigned elements, bool joins);
+/// The registers that a thread needs to hold its values and work on them without spilling.
+unsigned registers_needed(const WordClass& words, const PassSchedule& pass, bool joins);
 
 }  // namespace nttforge

@@ -61,6 +61,9 @@ class Device : public std::enable_shared_from_this<Device> {
   virtual void synchronize(Stream stream) = 0;
   virtual bool is_capturing(Stream stream) = 0;
 
+  /// Whether all work that is ever given this handle now runs in turn. Not so during a capture.
+  virtual bool orders_work(Stream stream) = 0;
+
   /// Captures what `enqueue` puts on the stream in a graph; the result launches that graph.
   virtual Action record(Stream stream, const Action& enqueue) = 0;
 

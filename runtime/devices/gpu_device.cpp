@@ -7,6 +7,7 @@ namespace {
 constexpr int out_of_memory = 2;
 constexpr unsigned non_blocking_stream = 1;
 constexpr int thread_local_capture = 1;
+constexpr std::uintptr_t per_thread_stream = 2;
 
 }  // namespace
 
@@ -165,6 +166,10 @@ bool GpuDevice::is_capturing(Stream stream) {
   int status = 0;
   driver_.check(driver_.capture_status(stream, &status), "query a stream");
   return status != 0;
+}
+
+bool GpuDevice::orders_work(Stream stream) {
+  return reinterpret_cast<std::uintptr_t>(stream) != per_thread_stream && !is_capturing(stream);
 }
 
 Action GpuDevice::record(Stream stream, const Action& enqueue) {

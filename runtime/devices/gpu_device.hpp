@@ -52,6 +52,7 @@ class GpuDevice : public Device {
   void fill(Stream stream, void* to, unsigned char value, u64 bytes) override;
   void synchronize(Stream stream) override;
   bool is_capturing(Stream stream) override;
+  bool orders_work(Stream stream) override;
   Action record(Stream stream, const Action& enqueue) override;
   std::vector<double> time(Stream stream, unsigned count, const Action& prepare,
                            const Action& work) override;

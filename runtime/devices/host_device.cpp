@@ -5,7 +5,7 @@
 #include <chrono>
 #include <cstring>
 
-#include "generator/reference/parallel.hpp"
+#include "generator/parallel.hpp"
 #include "runtime/devices/device.hpp"
 #include "runtime/system/files.hpp"
 
@@ -82,6 +82,7 @@ class HostDevice final : public Device {
   }
   void synchronize(Stream /*stream*/) override {}
   bool is_capturing(Stream /*stream*/) override { return false; }
+  bool orders_work(Stream /*stream*/) override { return false; }
   Action record(Stream /*stream*/, const Action& enqueue) override { return enqueue; }
 
   std::vector<double> time(Stream /*stream*/, unsigned count, const Action& prepare,

@@ -42,6 +42,7 @@ class CountingDevice final : public Device {
     inner_->synchronize(stream);
   }
 
+  bool orders_work(Stream stream) override { return inner_->orders_work(stream); }
   u64 free_bytes() override { return capacity - allocated_bytes; }
   std::shared_ptr<void> create_stream() override { return inner_->create_stream(); }
   bool is_capturing(Stream stream) override { return inner_->is_capturing(stream); }

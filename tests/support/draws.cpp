@@ -68,7 +68,8 @@ std::string Draws::problem(unsigned max_log_n) {
   }
 }
 
-PassSchedule Draws::pass(const Shape& shape, const Target& target, unsigned start, unsigned bits) {
+PassSchedule Draws::pass(const Shape& shape, const Target& target, unsigned start, unsigned bits,
+                         bool chained) {
   const unsigned register_bits = between(bits > 0 ? 1 : 0, shape.words.bytes > 8 ? 2
                                                            : one_in(8)           ? 6
                                                                                  : 4);
@@ -79,10 +80,12 @@ PassSchedule Draws::pass(const Shape& shape, const Target& target, unsigned star
                     .lds = pick(values_of<LdsStyle>()),
                     .registers = one_in(4) ? pick(std::array{48U, 64U, 128U}) : 0,
                     .wave = pick(target.wave_sizes),
+                    .pieces = shape.words.bytes > 8 ? 1U << between(0, 2) : 1,
                     .form = one_in(4) ? ArithmeticForm::portable : ArithmeticForm::native,
                     .direct = one_in(3),
                     .preload = one_in(3),
                     .early = target.dependent_launch && one_in(2),
+                    .evict = shape.words.bytes <= 8 && one_in(3),
                     .cu_mode = target.has_cu_mode && one_in(2)};
   if (bits == 0) pass.stages.resize(sweeps_of(shape).size());
   const bool recurs = shape.words.family == WordClass::Family::goldilocks;
@@ -92,19 +95,25 @@ PassSchedule Draws::pass(const Shape& shape, const Target& target, unsigned star
                            pick(std::array{Twiddles::table, Twiddles::product,
                                            recurs ? Twiddles::recurrence : Twiddles::table})});
   }
+  if (chained && pass.stages.size() > 1) {
+    pass.stages[between(1, unsigned(pass.stages.size()) - 1)].starts_leg = true;
+    pass.lag = pick(std::array{0U, 1U, 5U, 64U});
+  }
   return pass;
 }
 
 Schedule Draws::schedule(const Shape& shape, const Target& target, unsigned passes) {
   const unsigned total = total_bits(shape);
+  bool chains = target.chains && shape.words.bytes <= 8 && one_in(2);
   for (unsigned attempt = 1;; ++attempt) {
+    chains = chains && attempt < 200;
     if (attempt % 300 == 0) ++passes;  // the transform does not fit in so few
     std::set<unsigned> ends{total};
     while (ends.size() < std::min(passes, total)) ends.insert(between(1, total));
     Schedule schedule;
     try {
       for (unsigned start = 0; const unsigned end : ends) {
-        schedule.passes.push_back(pass(shape, target, start, end - start));
+        schedule.passes.push_back(pass(shape, target, start, end - start, chains && !one_in(3)));
         start = end;
       }
       lower(shape, target, schedule);

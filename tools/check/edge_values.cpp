@@ -23,9 +23,9 @@ Integer value_in(const Contract::Range& range, const Integer& cell) {
   return is_signed(range) && low.bit(bits - 1) ? low - (Integer{1} << bits) : low;
 }
 
-Integer residue(const PrimeField& field, const Contract::Range& range, const Integer& value) {
-  return is_signed(range) && is_negative(value) ? field.sub(0, Integer{} - value)
-                                                : field.reduce(value);
+/// Leaves a value that is not negative as it is.
+Integer lifted(const PrimeField& field, const Contract::Range& range, const Integer& value) {
+  return is_signed(range) && is_negative(value) ? field.sub(0, Integer{} - value) : value;
 }
 
 std::string shown(const Contract::Range& range, const Integer& value) {
@@ -90,9 +90,10 @@ std::optional<std::string> find_broken_contract(Engine& engine, const Kernel& ke
       const Integer& x = a[pair / b.size()];
       const Integer& y = b[pair % b.size()];
       const Integer result = value_in(contract.r, results[pair]);
-      const Integer expected =
-          contract.residue(residue(field, contract.a, x), residue(field, contract.b, y));
-      if (holds(contract.r, result) && residue(field, contract.r, result) == expected) continue;
+      const Integer expected = field.reduce(
+          contract.residue(lifted(field, contract.a, x), lifted(field, contract.b, y)));
+      if (holds(contract.r, result) && field.reduce(lifted(field, contract.r, result)) == expected)
+        continue;
       return formatted("`{}` gives {} for a = {} and b = {} modulo {}", contract.statement,
                        shown(contract.r, result), shown(contract.a, x), shown(contract.b, y),
                        field.modulus().to_string());

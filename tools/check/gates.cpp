@@ -96,10 +96,12 @@ std::string check_roots(const Transform& transform) {
 
 std::string check_layouts(const std::vector<Pass>& passes) {
   for (const Pass& pass : passes) {
-    check_addresses(pass.tile, pass.tile.phases.front().placement, pass.tile.in);
-    check_addresses(pass.tile, pass.tile.phases.back().placement, pass.tile.out);
-    for (const Phase& phase : pass.tile.phases) {
-      if (pass.tile.exchanges()) check_lds(pass.lds, phase.placement);
+    for (const Leg& leg : pass.legs) {
+      check_addresses(leg.tile, leg.tile.phases.front().placement, leg.tile.in);
+      check_addresses(leg.tile, leg.tile.phases.back().placement, leg.tile.out);
+      for (const Phase& phase : leg.tile.phases) {
+        if (leg.tile.exchanges()) check_lds(leg.lds, phase.placement);
+      }
     }
   }
   return "each input, LDS and output layout is a bijection";

@@ -16,7 +16,7 @@ ordered_json describe_kernel(Engine& engine, const Transform& transform, const P
   const Estimate cost = estimate(transform, engine.target(), pass, resources);
   ordered_json description{{"name", kernel.name},
                            {"schedule", pass.schedule.to_string()},
-                           {"blocks", pass.blocks(transform.extent.batch) * transform.extent.limbs},
+                           {"blocks", pass.tiles(transform.extent.batch) * transform.extent.limbs},
                            {"threads", kernel.threads},
                            {"registers", resources.registers},
                            {"lds_bytes", kernel.lds_bytes},

@@ -20,6 +20,7 @@ constexpr unsigned max_failures_without_success = 12;
 std::string signature_of(const Candidate& candidate) {
   std::string text;
   for (const CompiledKernel& compiled : candidate.kernels) text += digest(compiled.code);
+  for (const PassSchedule& pass : candidate.schedule.passes) text += formatted(" {}", pass.lag);
   return text;
 }
 

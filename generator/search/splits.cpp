@@ -1,0 +1,138 @@
+#include "generator/search/splits.hpp"
+
+#include <set>
+
+namespace nttforge {
+namespace {
+
+constexpr unsigned fewest_leg_slots = 4;
+
+/// All lists of `parts` numbers from `least` to `most` that add up to `total`.
+std::vector<std::vector<unsigned>> compositions(unsigned total, unsigned parts, unsigned least,
+                                                unsigned most) {
+  if (parts == 0) return std::vector<std::vector<unsigned>>(total == 0 ? 1 : 0);
+  std::vector<std::vector<unsigned>> all;
+  for (unsigned last = least; last <= std::min(most, total); ++last) {
+    for (auto& list : compositions(total - last, parts - 1, least, most)) {
+      list.push_back(last);
+      all.push_back(std::move(list));
+    }
+  }
+  return all;
+}
+
+Split split_from(const std::vector<unsigned>& sizes) {
+  Split split;
+  for (unsigned start = 0; const unsigned bits : sizes) {
+    split.push_back({start, bits});
+    start += bits;
+  }
+  return split;
+}
+
+unsigned largest_tile_bits(const Shape& shape, const Target& target) {
+  return floor_log2(target.lds_per_block / shape.words.bytes);
+}
+
+/// The sizes of the tiles that cover one sweep.
+std::vector<std::vector<unsigned>> cuts_of(const Shape& shape, const Target& target) {
+  const unsigned n = shape.log_n;
+  const unsigned largest_tile = largest_tile_bits(shape, target);
+  std::vector<std::vector<unsigned>> cuts;
+  if (n <= largest_tile) cuts.push_back({n});
+  // All tiles but one are strided, and need some of their room for columns.
+  const auto fewest = std::max(2U, unsigned(ceil_div(n, largest_tile)));
+  const unsigned most =
+      std::max(fewest, unsigned(ceil_div(n, largest_tile - (shape.words.bytes > 8 ? 5 : 6))));
+  for (unsigned parts = fewest; parts <= most && n >= 8; ++parts) {
+    const unsigned mean = n / parts;
+    const unsigned spread = parts > 3 ? 1 : 2;
+    append(cuts, compositions(n, parts, std::max(mean, 3 + spread) - spread,
+                              std::min(mean + 2 * spread, largest_tile)));
+  }
+  return cuts;
+}
+
+/// Two legs pay where the data overflows the cache, and a chunk takes a small part of it.
+bool may_chain(const Transform& transform, const Target& target, Span span) {
+  const Shape& shape = transform.shape;
+  const u64 columns = shape.layout == Layout::interleaved ? transform.extent.batch : 1;
+  const double cache = target.cache_megabytes * 1e6;
+  return target.chains && shape.words.bytes <= 8 && double(transform.output_bytes()) > cache / 4 &&
+         double(columns * shape.words.bytes << slots_of(shape, span)) < cache / 4;
+}
+
+/// Only a first leg can turn to the second sweep.
+bool may_follow(const Shape& shape, Span second) {
+  if (total_bits(shape) == shape.log_n) return true;
+  return shape.op == Op::multiply ? second.start >= shape.log_n || second.end() < shape.log_n
+                                  : second.start > shape.log_n || second.end() <= shape.log_n;
+}
+
+}  // namespace
+
+Split split_of(const Schedule& schedule) {
+  std::vector<unsigned> sizes;
+  for (const PassSchedule& pass : schedule.passes) sizes.push_back(pass.bits());
+  return split_from(sizes);
+}
+
+unsigned slots_of(const Shape& shape, Span span) {
+  const unsigned turn = std::clamp(shape.log_n, span.start, span.end());
+  return std::max(turn - span.start, span.end() - turn);
+}
+
+std::vector<Split> splits_of(const Transform& transform, const Target& target) {
+  const Shape& shape = transform.shape;
+  std::vector<Split> splits;
+  for (const std::vector<unsigned>& cut : cuts_of(shape, target)) {
+    if (total_bits(shape) == shape.log_n) {
+      splits.push_back(split_from(cut));
+      continue;
+    }
+    // A second sweep retraces the first, so the two passes in the middle have one tile and can
+    // fuse.
+    std::vector<unsigned> both = cut;
+    both.insert(both.end(), cut.rbegin(), cut.rend());
+    if (shape.op == Op::lde && shape.log_n > 0) splits.push_back(split_from(both));
+    both.erase(both.begin() + std::ptrdiff_t(cut.size()));
+    both[cut.size() - 1] *= 2;
+    splits.push_back(split_from(both));
+  }
+
+  // Neighbours merge into chains. Each pair in turn, from the back, so that none merges twice.
+  std::set<Split> known(splits.begin(), splits.end());
+  std::vector<std::pair<Split, std::size_t>> open;
+  for (const Split& split : splits) open.emplace_back(split, split.size());
+  for (std::size_t next = 0; next < open.size(); ++next) {
+    for (std::size_t second = 1; second < open[next].second; ++second) {
+      Split split = open[next].first;
+      split[second - 1].bits += split[second].bits;
+      if (!may_follow(shape, split[second]) || !may_chain(transform, target, split[second - 1]))
+        continue;
+      split.erase(split.begin() + std::ptrdiff_t(second));
+      if (known.insert(split).second) splits.push_back(split);
+      open.emplace_back(split, second - 1);
+    }
+  }
+  return splits;
+}
+
+std::vector<Split> legs_of(const Transform& transform, const Target& target, Span span) {
+  const Shape& shape = transform.shape;
+  std::vector<Split> all{{span}};
+  // A pass that fits a small tile gains nothing from a second one.
+  if (!may_chain(transform, target, span) ||
+      slots_of(shape, span) + 2 < largest_tile_bits(shape, target))
+    return all;
+  for (unsigned bits = 1; bits < span.bits; ++bits) {
+    const Span first{span.start, bits};
+    const Span second{first.end(), span.bits - bits};
+    if (may_follow(shape, second) &&
+        std::min(slots_of(shape, first), slots_of(shape, second)) >= fewest_leg_slots)
+      all.push_back({first, second});
+  }
+  return all;
+}
+
+}  // namespace nttforge
