@@ -11,7 +11,6 @@ namespace nttforge {
 /// Sets of counters, which are zero between launches. Calls that may overlap never share a set.
 class ChainCounters {
  public:
-  static constexpr u64 counters_per_set = 1024;
   static constexpr u64 set_count = 128;
 
   /// Allocates nothing unless one of the `passes` is chained.

@@ -13,7 +13,7 @@ class Chains : public OnEachDevice {
 };
 
 TEST_P(Chains, TakeMoreChunksThanASetHasCounters) {
-  const u64 batch = ChainCounters::counters_per_set / 2 + 3;
+  const u64 batch = chain_counters / 2 + 3;
   EXPECT_TRUE(
       is_right(transform_of(formatted("--modulus-bits 30 --limbs 2 --log-n 8 --batch {}", batch)),
                two_legs));

@@ -20,6 +20,9 @@ struct Kernel {
   bool awaits_input = false;  ///< It waits for its predecessor itself, so it may be started sooner.
 };
 
+/// The most chunks that one launch of two legs may cover.
+inline constexpr u64 chain_counters = 1024;
+
 /// Kernels may declare fewer limbs than this, and then receive only those.
 struct PassArguments {
   struct Limb {

@@ -250,6 +250,7 @@ Kernel pass_kernel(const Shape& shape, const Target& target, const Pass& pass) {
       {"max_limbs", shape.rns ? max_limbs : 1},
       {"lds_elements", pass.lds_bytes / shape.words.bytes},
       {"chained", pass.is_chained()},
+      {"chain_counters", chain_counters},
       {"chunk_tiles", shape.layout == Layout::interleaved ? "chain.chunk_tiles"
                                                           : fmt::to_string(pass.chunk_tiles(1))},
       {"legs", legs}};

@@ -54,6 +54,7 @@ Pass Pass::of(const Shape& shape, const Target& target, const PassSchedule& sche
   Pass pass{schedule, lay_out_legs(shape, target, schedule, start)};
   if (pass.is_chained()) pass.chunk_bits = chain(shape, target, pass.legs);
   if (!pass.is_chained() && schedule.lag != 0) fail("schedule: only a second leg can lag");
+  if (pass.is_chained() && schedule.evict) fail("schedule: two legs always evict");
   u64 entries = 0;
   for (Leg& leg : pass.legs) {
     pass.lds_bytes = std::max(pass.lds_bytes, leg.lds.elements * shape.words.bytes);

@@ -53,6 +53,19 @@ std::vector<std::vector<unsigned>> cuts_of(const Shape& shape, const Target& tar
   return cuts;
 }
 
+/// An LDE's fused pass repeats its part of the inverse for each coset, so that part may be short.
+std::vector<unsigned> with_short_turn(unsigned log_n, const std::vector<unsigned>& forward) {
+  constexpr unsigned repeated_bits = 4;
+  constexpr unsigned strided_bits = 8;
+  std::vector<unsigned> sizes;
+  unsigned left = log_n - repeated_bits;
+  for (auto parts = unsigned(ceil_div(left, strided_bits)); parts > 0; --parts)
+    left -= sizes.emplace_back(left / parts);
+  sizes.push_back(repeated_bits + forward.front());
+  sizes.insert(sizes.end(), forward.begin() + 1, forward.end());
+  return sizes;
+}
+
 /// Two legs pay where the data overflows the cache, and a chunk takes a small part of it.
 bool may_chain(const Transform& transform, const Target& target, Span span) {
   const Shape& shape = transform.shape;
@@ -95,6 +108,8 @@ std::vector<Split> splits_of(const Transform& transform, const Target& target) {
     std::vector<unsigned> both = cut;
     both.insert(both.end(), cut.rbegin(), cut.rend());
     if (shape.op == Op::lde && shape.log_n > 0) splits.push_back(split_from(both));
+    if (shape.op == Op::lde && cut.size() == 2)
+      splits.push_back(split_from(with_short_turn(shape.log_n, cut)));
     both.erase(both.begin() + std::ptrdiff_t(cut.size()));
     both[cut.size() - 1] *= 2;
     splits.push_back(split_from(both));

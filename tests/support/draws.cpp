@@ -97,6 +97,7 @@ PassSchedule Draws::pass(const Shape& shape, const Target& target, unsigned star
   }
   if (chained && pass.stages.size() > 1) {
     pass.stages[between(1, unsigned(pass.stages.size()) - 1)].starts_leg = true;
+    pass.evict = false;
     pass.lag = pick(std::array{0U, 1U, 5U, 64U});
   }
   return pass;
