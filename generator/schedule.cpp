@@ -22,10 +22,11 @@ constexpr std::array<Setting<unsigned>, 7> numbers{{{"threads", &PassSchedule::t
                                                     {"pieces", &PassSchedule::pieces},
                                                     {"lag", &PassSchedule::lag}}};
 
-constexpr std::array<Setting<bool>, 5> switches{{{"direct", &PassSchedule::direct},
+constexpr std::array<Setting<bool>, 6> switches{{{"direct", &PassSchedule::direct},
                                                  {"preload", &PassSchedule::preload},
                                                  {"early", &PassSchedule::early},
                                                  {"evict", &PassSchedule::evict},
+                                                 {"vector", &PassSchedule::vector},
                                                  {"cu-mode", &PassSchedule::cu_mode}}};
 
 unsigned parse_number(std::string_view digits, std::string_view token) {

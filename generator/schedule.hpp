@@ -48,6 +48,7 @@ struct PassSchedule {
   bool preload = false;  ///< Load a stage's twiddles before waiting for its data.
   bool early = false;    ///< Let the next kernel take its place on the device while this one runs.
   bool evict = false;    ///< Data that will not be read again is the first to leave the cache.
+  bool vector = false;   ///< Move up to 16 bytes of adjacent elements in one access.
   bool cu_mode = false;
 
   unsigned bits() const;

@@ -118,8 +118,9 @@ TEST_F(Searching, StartsFromAModelWhoseFirstChoiceIsCloseToTheBest) {
 
 TEST(ExhaustiveSearch, TriesEveryCombinationThatARestrictionLeaves) {
   Restriction restriction;
-  for (const char* axis : {"passes=1", "threads=64,128", "elements=8", "radix=8", "twiddles=table",
-                           "form=native", "registers=0", "early=off", "direct=off", "evict=off"}) {
+  for (const char* axis :
+       {"passes=1", "threads=64,128", "elements=8", "radix=8", "twiddles=table", "form=native",
+        "registers=0", "early=off", "direct=off", "evict=off", "vector=off"}) {
     restriction.add(axis);
   }
   const Transform transform = transform_of("--log-n 6");

@@ -15,7 +15,8 @@ class Tuning : public WithProgram {
   /// A space of six passes, which a sweep exhausts.
   static constexpr const char* six_passes =
       "tune --arch host --modulus 17 --log-n 2 --exhaustive --only threads=32,64,128,256,512,1024 "
-      "elements=4 radix=4 wave=0 preload=off evict=off direct=off lds=padded twiddles=table";
+      "elements=4 radix=4 wave=0 preload=off evict=off vector=off direct=off lds=padded "
+      "twiddles=table";
 
   std::vector<Record> trials() const {
     return TuningDb(path("db/host.db"), TuningDb::Access::read).trials();

@@ -113,10 +113,25 @@ class LegWriter {
                               : formatted("{} + {}", pointer, offset)}});
       previous = offset;
     }
+    const auto width = unsigned(pow2(tile_.log_vector(placement, map)));
+    json vectors = json::array();
+    for (const auto& [offset, reg] : by_offset) {
+      if (width == 1 || offset % width != 0) continue;
+      std::vector<unsigned> members{reg};
+      for (unsigned bit = 0; pow2(bit) < width; ++bit) {
+        const unsigned place = *index_of(placement.registers, *index_of(map, bit));
+        for (unsigned i = 0; i < pow2(bit); ++i) members.push_back(members[i] | 1U << place);
+      }
+      vectors.push_back({{"at", formatted("{} + {}", pointer, offset)},
+                         {"members", formatted("x[{}]", fmt::join(members, "], x["))}});
+    }
     const std::string start = interleaved ? formatted("transform + ({}) * {}", index.text(), stride)
                                           : formatted("transform * {} + (u64(limb) << {}) + ({})",
                                                       stride, log_size, index.text());
-    return {{"address", formatted("args.{}.at + {}", buffer, start)}, {"registers", registers}};
+    return {{"address", formatted("args.{}.at + {}", buffer, start)},
+            {"registers", registers},
+            {"width", width},
+            {"vectors", vectors}};
   }
 
   json lds_access(const std::string& base, const Placement& placement) const {
@@ -228,12 +243,16 @@ json leg_context(const Shape& shape, const Pass& pass, std::size_t index) {
   // A chain always evicts: its two ends would otherwise push out what lies between its legs.
   const bool evicts_input = pass.is_chained() || pass.schedule.evict;
   const bool evicts_output = pass.is_chained() ? last : pass.schedule.evict && leg.is_last;
+  const bool short_runs =
+      !leg.tile.adjacent_lines && shape.words.bytes <= 8 &&
+      pow2(leg.tile.log_tile_run(leg.tile.in)) * shape.words.bytes < cache_line_bytes;
+  const char* const kept_load = short_runs ? "load_ahead" : "load";
   const char* const limb = pass.is_chained() ? "tile / args.limb_tiles" : "BLOCK_Y";
   context.update({{"turn", first ? "first" : "second"},
                   {"limb", shape.rns ? limb : "0"},
                   {"load", !first         ? "load_fresh"
                            : evicts_input ? "load_once"
-                                          : "load"},
+                                          : kept_load},
                   {"store", evicts_output ? "store_once" : "store"}});
   return context;
 }
@@ -250,6 +269,7 @@ Kernel pass_kernel(const Shape& shape, const Target& target, const Pass& pass) {
       {"max_limbs", shape.rns ? max_limbs : 1},
       {"lds_elements", pass.lds_bytes / shape.words.bytes},
       {"chained", pass.is_chained()},
+      {"vector", pass.schedule.vector},
       {"chain_counters", chain_counters},
       {"chunk_tiles", shape.layout == Layout::interleaved ? "chain.chunk_tiles"
                                                           : fmt::to_string(pass.chunk_tiles(1))},

@@ -7,7 +7,7 @@ namespace nttforge {
 namespace {
 
 constexpr unsigned max_register_words = 128;
-constexpr unsigned cache_line_bytes = 128;
+constexpr unsigned vector_bytes = 16;
 
 void check_power_of_two(std::string_view name, unsigned value, unsigned most) {
   if (!std::has_single_bit(value) || value > most) {
@@ -22,6 +22,8 @@ void check_settings(const Shape& shape, const Target& target, const PassSchedule
   check_power_of_two("share", pass.share, pass.threads);
   check_power_of_two("pieces", pass.pieces, shape.words.bytes > 8 ? 4 : 1);
   if (pass.evict && shape.words.bytes > 8) fail("schedule: 256-bit fields cannot evict");
+  if (pass.vector && (shape.words.bytes > 8 || shape.layout == Layout::interleaved))
+    fail("schedule: vectors need contiguous transforms of words up to 64 bits");
   if (pass.wave != 0 && !contains(target.wave_sizes, pass.wave)) {
     fail("schedule: {} has no waves of {}", target.arch, pass.wave);
   }
@@ -79,6 +81,12 @@ std::vector<Slot> take(std::vector<Slot>& slots, std::size_t count) {
   return taken;
 }
 
+/// The first address bit, from `bit` on, that none of the `slots` sets.
+unsigned end_of_run(const AddressMap& map, std::span<const Slot> slots, unsigned bit) {
+  while (index_of(map, bit) && contains(slots, *index_of(map, bit))) ++bit;
+  return bit;
+}
+
 class TileBuilder {
  public:
   TileBuilder(const Shape& shape, const Target& target, const PassSchedule& pass, unsigned start)
@@ -91,6 +99,8 @@ class TileBuilder {
     tile_.in = start == 0 ? input_map(shape) : output_map(shape, extended_before);
     tile_.out = output_map(shape, spans_.back().sweep.log_cosets > 0);
     tile_.adjacent_lines = interleaved();
+    if (pass.vector)
+      tile_.vector_bits = std::min(floor_log2(vector_bytes / shape.words.bytes), register_bits_);
     tile_.lane_bits = floor_log2(pass.wave != 0 ? pass.wave : target.wave_sizes.front());
   }
 
@@ -156,6 +166,12 @@ class TileBuilder {
     return slots;
   }
 
+  /// Up to `most` of the tile's slots that pick an element within a vector.
+  std::vector<Slot> vector_slots(const AddressMap& map, std::size_t most) const {
+    const std::size_t bits = std::min<std::size_t>(tile_.vector_bits, most);
+    return filter(slots_, [&](Slot slot) { return map[slot] && *map[slot] < bits; });
+  }
+
   /// Lines keep the same thread bits throughout: the lowest if they are adjacent in memory.
   Placement with_lines(std::vector<Slot> registers, std::vector<Slot> threads) const {
     std::ranges::sort(registers);
@@ -180,12 +196,19 @@ class TileBuilder {
     }
     threads = without(threads, registers);
 
-    // The rest stay where they were if they can, else come from the highest addresses.
+    // The rest stay where they were if they can, else come from the highest addresses. Next to
+    // memory, those that make a vector go before them.
     std::vector<Slot> fillers(threads.rbegin(), threads.rend());
     if (index > 0) {
       const std::vector<Slot>& previous = tile_.phases.back().placement.registers;
       std::stable_partition(fillers.begin(), fillers.end(),
                             [&](Slot slot) { return contains(previous, slot); });
+    }
+    if (index == 0 || index + 1 == spans_.size()) {
+      const auto lowest =
+          vector_slots(index == 0 ? tile_.in : tile_.out, register_bits_ - registers.size());
+      std::stable_partition(fillers.begin(), fillers.end(),
+                            [&](Slot slot) { return contains(lowest, slot); });
     }
     append(registers, take(fillers, register_bits_ - registers.size()));
     return with_lines(registers, without(threads, registers));
@@ -198,7 +221,8 @@ class TileBuilder {
 
     const std::size_t thread_slots = slots_.size() - register_bits_;
     const unsigned line_lanes = interleaved() ? std::min(tile_.line_bits, tile_.lane_bits) : 0;
-    std::vector<Slot> rest = by_address(map);
+    const std::vector<Slot> in_vector = vector_slots(map, register_bits_);
+    std::vector<Slot> rest = without(by_address(map), in_vector);
     std::vector<Slot> threads =
         take(rest, std::min<std::size_t>(tile_.lane_bits - line_lanes, thread_slots));
     for (std::size_t bit = tile_.lane_bits; bit < neighbour.threads.size(); ++bit) {
@@ -207,6 +231,7 @@ class TileBuilder {
     rest = without(rest, threads);
     append(threads, take(rest, thread_slots - threads.size()));
 
+    append(rest, in_vector);
     const Placement placement = with_lines(rest, threads);
     return tile_.log_run(placement, map) > run ? std::optional(placement) : std::nullopt;
   }
@@ -277,16 +302,17 @@ bool Tile::runs_in_place() const {
 
 bool Tile::extends() const { return !in.empty() && !in.back() && out.back(); }
 
+unsigned Tile::log_vector(const Placement& placement, const AddressMap& map) const {
+  return std::min(vector_bits, end_of_run(map, placement.registers, 0));
+}
+
+unsigned Tile::log_tile_run(const AddressMap& map) const { return end_of_run(map, slots(), 0); }
+
 unsigned Tile::log_run(const Placement& placement, const AddressMap& map) const {
   const auto lanes = std::span(placement.threads)
                          .first(std::min<std::size_t>(lane_bits, placement.threads.size()));
-  const auto in_lanes = [&](unsigned address_bit) {
-    const auto slot = index_of(map, address_bit);
-    return slot && contains(lanes, *slot);
-  };
-  unsigned run = 0;
-  while (in_lanes(run)) ++run;
-  return run + (adjacent_lines ? std::min(line_bits, lane_bits) : 0);
+  return end_of_run(map, lanes, log_vector(placement, map)) +
+         (adjacent_lines ? std::min(line_bits, lane_bits) : 0);
 }
 
 bool Tile::crosses_waves(const Placement& from, const Placement& to) const {

@@ -11,6 +11,8 @@ namespace nttforge {
 /// A tile may hold several lines; the bits that number them are the slots from here on.
 inline constexpr Slot first_line_slot = 64;
 
+inline constexpr unsigned cache_line_bytes = 128;
+
 /// The tile's slots, dealt to the bits of a register index and of the thread index. Lowest first.
 struct Placement {
   std::vector<Slot> registers;
@@ -35,6 +37,7 @@ struct Tile {
   unsigned line_bits = 0;
   bool adjacent_lines = false;  ///< Whether consecutive lines are neighbours in memory.
   unsigned lane_bits = 0;
+  unsigned vector_bits = 0;  ///< One access moves at most 2^this elements.
 
   /// The tile of a pass that follows `start` bits of earlier stages. Throws InvalidInput with the
   /// reason if `pass` does not suit the shape or the target.
@@ -62,6 +65,12 @@ struct Tile {
 
   /// Whether each block writes just the addresses that it read.
   bool runs_in_place() const;
+
+  /// How many adjacent elements a thread moves in one access, as a power of two.
+  unsigned log_vector(const Placement& placement, const AddressMap& map) const;
+
+  /// How many adjacent elements the whole tile holds, lines aside.
+  unsigned log_tile_run(const AddressMap& map) const;
 
   /// How many adjacent elements a wave touches in one access, as a power of two.
   unsigned log_run(const Placement& placement, const AddressMap& map) const;

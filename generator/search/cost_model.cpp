@@ -6,49 +6,50 @@ namespace nttforge {
 namespace {
 
 // Fitted to sweeps on an H100; docs/tuning.md says how well. Times are in cycles.
-constexpr double launch_time = 400;
-constexpr double ramp_time = 214;  // for each doubling of the waves to start
-constexpr double most_waves_in_ramp = 2048;
-constexpr double memory_latency = 200;
-constexpr double chain_latency = 600;
-constexpr double exchange_latency = 26;
-constexpr double far_table_latency = 274;
-constexpr double twiddle_load_latency = 59;  // less if there are registers to spare
-constexpr double preloaded_share = 0.1;      // of those two, which preloading leaves
-constexpr double lone_instruction_time = 2;  // when a wave has its issue port to itself
+constexpr double launch_time = 610;
+constexpr double ramp_time = 230;  // for each doubling of the waves to start
+constexpr double most_waves_in_ramp = 2000;
+constexpr double memory_latency = 88;
+constexpr double chain_latency = 250;
+constexpr double counter_time = 24;  // for each block of a chunk, as they take turns at its counter
+constexpr double exchange_latency = 16;
+constexpr double far_table_latency = 160;
+constexpr double twiddle_load_latency = 45;     // less if there are registers to spare
+constexpr double preloaded_share = 0.0625;      // of those two, which preloading leaves
+constexpr double lone_instruction_time = 2.58;  // when a wave has its issue port to itself
 
 constexpr double portable_adds = 1.55;        // for each one of the native form
 constexpr double cached_instructions = 2000;  // past this, small blocks wait for their code
-constexpr double instruction_miss_cost = 0.6;
+constexpr double instruction_miss_cost = 0.411;
 constexpr double spill_slowdown = 1.04;
 constexpr double cramped_shoup_cost =
-    0.57;  // a 64-bit twiddle and its quotient take four registers
+    0.786;  // a 64-bit twiddle and its quotient take four registers
 
-constexpr double run_cost = 18;  // in bytes' worth, for each run
+constexpr double run_cost = 57;  // in bytes' worth, for each run
 constexpr double page_bytes = 2 << 20;
-constexpr double within_page_share = 0.7;  // of that cost, for a tile that stays in one page
-constexpr double cache_speedup = 2.8;
-constexpr double cache_run_cost = 8;
-constexpr double partial_cost = 1;
-constexpr double kept_share = 0.35;  // of the cache, for data between two passes
-constexpr double kept_with_evict = 0.45;
-constexpr double chain_room = 1;
-constexpr double table_room = 0.3;
-constexpr double table_miss_cost = 1;
-constexpr double table_traffic_share = 1;
-constexpr double chain_start = 9000;
-constexpr double chain_close = 0.4;
+constexpr double within_page_share = 0.907;  // of that cost, for a tile that stays in one page
+constexpr double cache_speedup = 1.75;
+constexpr double cache_run_cost = 12;
+constexpr double partial_cost = 0.337;
+constexpr double kept_share = 0.322;  // of the cache, for data between two passes
+constexpr double kept_with_evict = 0.402;
+constexpr double chain_room = 0.893;
+constexpr double table_room = 0.179;
+constexpr double table_miss_cost = 0.696;
+constexpr double table_traffic_share = 0.19;
+constexpr double chain_start = 19000;
+constexpr double chain_close = 0.364;
 constexpr double chain_wait = 1000;
-constexpr double multiply_weight = 1;
-constexpr double add_weight = 1.3;
+constexpr double multiply_weight = 1.05;
+constexpr double add_weight = 0.853;
 constexpr double unit_bytes_per_clock = 80;  // between one unit and the cache
 
 constexpr double lds_bytes_per_clock = 128;
-constexpr double lds_exposure = 0.3;  // the share of LDS time that arithmetic does not hide
-constexpr double twiddle_exposure = 0.15;
-constexpr double spill_traffic = 31;  // LDS bytes' worth, for each byte of scratch
+constexpr double lds_exposure = 0.347;  // the share of LDS time that arithmetic does not hide
+constexpr double twiddle_exposure = 0.0938;
+constexpr double spill_traffic = 17;  // LDS bytes' worth, for each byte of scratch
 
-constexpr double queueing_share = 0.28;  // blocks are more regular than the theory's customers
+constexpr double queueing_share = 0.227;  // blocks are more regular than the theory's customers
 
 /// Blocks per cycle when `blocks` of them circulate among shared stations: mean value analysis.
 double throughput(unsigned blocks, const std::array<double, 4>& service, double delay) {
@@ -193,8 +194,11 @@ Estimate estimate(const Transform& transform, const Target& target, const Pass& 
       std::max(0.0, (mix.adds + 2 * mix.multiplies) * lone_instruction_time - arithmetic);
   const double rounds = std::ceil(blocks / target.units);
   const double together = std::min<double>(resident, rounds);
-  const double ideal = std::max(
-      {memory, cache, arithmetic, lds, (memory + cache + arithmetic + lds + delay) / together});
+  const double busy_counters =
+      std::max(1.0, together * busy_units / double(pass.chunk_tiles(transform.extent.batch)));
+  const double counting = pass.is_chained() ? counter_time * busy_units / busy_counters : 0;
+  const double ideal = std::max({memory, cache, arithmetic, lds, counting,
+                                 (memory + cache + arithmetic + lds + delay) / together});
   const double queued = 1 / throughput(unsigned(together), {memory, cache, arithmetic, lds}, delay);
 
   const bool twice = shape.op == Op::multiply && !pass.first().joins &&

@@ -126,9 +126,16 @@ PassSchedule Space::usual_settings(const Split& legs, unsigned threads, unsigned
   const bool joins =
       shape.op == Op::multiply && legs[0].start < shape.log_n && legs[0].end() >= shape.log_n;
   const unsigned needed = registers_needed(shape.words, pass, joins);
-  const auto* const cap = std::ranges::lower_bound(register_caps, needed);
-  if (cuda && cap != register_caps.end() && *cap * threads < target_.registers_per_unit)
+  // Where all blocks fit at once with registers to spare, those go to early loads of twiddles.
+  const auto blocks_that_fit = [&](unsigned cap) {
+    return target_.registers_per_unit / (cap * threads);
+  };
+  const auto* cap = std::ranges::lower_bound(register_caps, needed);
+  if (cuda && cap != register_caps.end() && blocks_that_fit(*cap) > 1) {
+    while (cap + 1 != register_caps.end() && blocks_that_fit(cap[1]) >= blocks_per_unit) ++cap;
     pass.registers = *cap;
+    pass.preload = pass.preload || (*cap >= 2 * needed && shape.words.bytes <= 8);
+  }
 
   // The first legs that are still running reach about half way through the resident blocks.
   if (legs.size() > 1) {
@@ -212,7 +219,7 @@ std::vector<Variant> Space::neighbours(Span span, const PassSchedule& pass) cons
        [](auto& p, unsigned count) { p.threads = count; });
   vary(passes, pass, values_of<LdsStyle>(), [](auto& p, LdsStyle style) { p.lds = style; });
   for (const auto flag : {&PassSchedule::direct, &PassSchedule::preload, &PassSchedule::early,
-                          &PassSchedule::evict, &PassSchedule::cu_mode}) {
+                          &PassSchedule::evict, &PassSchedule::vector, &PassSchedule::cu_mode}) {
     passes.emplace_back(pass).*flag = !(pass.*flag);
   }
   if (transform_.shape.layout == Layout::contiguous && transform_.extent.batch > 1) {

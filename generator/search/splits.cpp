@@ -72,7 +72,7 @@ bool may_chain(const Transform& transform, const Target& target, Span span) {
   const u64 columns = shape.layout == Layout::interleaved ? transform.extent.batch : 1;
   const double cache = target.cache_megabytes * 1e6;
   return target.chains && shape.words.bytes <= 8 && double(transform.output_bytes()) > cache / 4 &&
-         double(columns * shape.words.bytes << slots_of(shape, span)) < cache / 4;
+         double(columns * shape.words.bytes << slots_of(shape, span)) < cache * 0.35;
 }
 
 /// Only a first leg can turn to the second sweep.

@@ -95,11 +95,7 @@ Runs runs_of(const Transform& transform, const Tile& tile, const Placement& plac
              const AddressMap& map) {
   Placement all = placement;
   append(all.threads, placement.registers);
-  unsigned tile_bits = 0;
-  for (auto slot = index_of(map, 0U); slot && contains(all.threads, *slot);
-       slot = index_of(map, tile_bits)) {
-    ++tile_bits;
-  }
+  const unsigned tile_bits = tile.log_tile_run(map);
   const double bytes = transform.shape.words.bytes;
   const double wave_run = std::exp2(tile.log_run(placement, map)) * bytes;
   double reach = bytes * (tile.adjacent_lines ? double(transform.extent.batch) : 1);
@@ -121,7 +117,11 @@ void add_leg(Work& work, const Transform& transform, const Pass& pass, const Leg
   const Shape& shape = transform.shape;
   const Tile& tile = leg.tile;
   const double elements = pass.schedule.elements;
-  work.instructions.adds += 4 * elements + (tile.folded_slots.empty() ? 40 : 70);
+  const double accesses =
+      elements / std::exp2(tile.log_vector(tile.phases.front().placement, tile.in)) +
+      elements / std::exp2(tile.log_vector(tile.phases.back().placement, tile.out));
+  work.instructions.adds += 2 * elements + accesses * (tile.adjacent_lines ? 3 : 1) +
+                            (tile.folded_slots.empty() ? 40 : 70);
   if (leg.joins) work.instructions += 1.5 * elements * prices_of(shape.words).twist;
   const Placement* previous = &tile.phases.front().placement;
   for (std::size_t i = 0; i < tile.phases.size(); ++i) {
@@ -155,7 +155,9 @@ Work Work::of(const Transform& transform, const Pass& pass) {
 
 unsigned registers_needed(const WordClass& words, const PassSchedule& pass, bool joins) {
   const unsigned data = pass.elements * words.bytes / 4;
-  const unsigned temporaries = words.family == WordClass::Family::wide ? 36 + 8 * pass.pieces : 16;
+  const unsigned temporaries = words.family == WordClass::Family::wide ? 36 + 8 * pass.pieces
+                               : words.twiddle_bytes() == 16           ? 22
+                                                                       : 16;
   return data * 3 / 2 + (joins ? data : 0) + temporaries;
 }
 

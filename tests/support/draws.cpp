@@ -73,20 +73,22 @@ PassSchedule Draws::pass(const Shape& shape, const Target& target, unsigned star
   const unsigned register_bits = between(bits > 0 ? 1 : 0, shape.words.bytes > 8 ? 2
                                                            : one_in(8)           ? 6
                                                                                  : 4);
-  PassSchedule pass{.stages = {},
-                    .threads = 1U << (one_in(8) ? between(0, 10) : between(5, 8)),
-                    .elements = 1U << register_bits,
-                    .share = one_in(3) ? 1U << between(1, 3) : 1,
-                    .lds = pick(values_of<LdsStyle>()),
-                    .registers = one_in(4) ? pick(std::array{48U, 64U, 128U}) : 0,
-                    .wave = pick(target.wave_sizes),
-                    .pieces = shape.words.bytes > 8 ? 1U << between(0, 2) : 1,
-                    .form = one_in(4) ? ArithmeticForm::portable : ArithmeticForm::native,
-                    .direct = one_in(3),
-                    .preload = one_in(3),
-                    .early = target.dependent_launch && one_in(2),
-                    .evict = shape.words.bytes <= 8 && one_in(3),
-                    .cu_mode = target.has_cu_mode && one_in(2)};
+  PassSchedule pass{
+      .stages = {},
+      .threads = 1U << (one_in(8) ? between(0, 10) : between(5, 8)),
+      .elements = 1U << register_bits,
+      .share = one_in(3) ? 1U << between(1, 3) : 1,
+      .lds = pick(values_of<LdsStyle>()),
+      .registers = one_in(4) ? pick(std::array{48U, 64U, 128U}) : 0,
+      .wave = pick(target.wave_sizes),
+      .pieces = shape.words.bytes > 8 ? 1U << between(0, 2) : 1,
+      .form = one_in(4) ? ArithmeticForm::portable : ArithmeticForm::native,
+      .direct = one_in(3),
+      .preload = one_in(3),
+      .early = target.dependent_launch && one_in(2),
+      .evict = shape.words.bytes <= 8 && one_in(3),
+      .vector = shape.words.bytes <= 8 && shape.layout == Layout::contiguous && one_in(2),
+      .cu_mode = target.has_cu_mode && one_in(2)};
   if (bits == 0) pass.stages.resize(sweeps_of(shape).size());
   const bool recurs = shape.words.family == WordClass::Family::goldilocks;
   for (const unsigned end = start + bits; start < end; start += pass.stages.back().bits) {

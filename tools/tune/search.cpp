@@ -9,6 +9,7 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr unsigned first_splits = 6;       // opened before any is refined
 constexpr unsigned new_split_period = 10;  // after that, one proposal in this many opens another
 constexpr double contender_margin = 1.06;  // a split this close to the best shares its turns
+constexpr double sibling_doubt = 0.03;
 constexpr double model_doubt =
     1.12;  // how far the model may be off for a tile that has not been tried
 
@@ -147,18 +148,40 @@ std::optional<PassSchedule> Search::next_neighbour(Span span, double margin) {
   return std::nullopt;
 }
 
+/// The model's best untried tile, corrected by its family's results. It is doubted more with each
+/// sibling that has been tried, so that no one family takes every turn.
+std::optional<PassSchedule> Search::next_shape(Span span, double margin) {
+  SpanState& known = state(span);
+  double least_error = infinity;
+  for (const auto& [key, family] : known.families) {
+    if (family.error > 0) least_error = std::min(least_error, family.error);
+  }
+  const PassSchedule* best = nullptr;
+  double best_time = infinity;
+  for (const auto& [pass, predicted] : known.shapes) {
+    if (predicted >= std::min(best_time, known.shapes.front().milliseconds * margin * model_doubt))
+      break;
+    if (known.proposed.contains(pass)) continue;
+    const Family& family = known.families[family_of(pass)];
+    const double expected = predicted * std::max(1.0, family.error / least_error) *
+                            (1 + sibling_doubt * std::sqrt(family.proposed));
+    if (expected >= best_time) continue;
+    best = &pass;
+    best_time = expected;
+  }
+  return best != nullptr ? std::optional(*best) : std::nullopt;
+}
+
 /// By turns another tile shape, and a neighbour of the leader.
 std::optional<PassSchedule> Search::next_variant(Span span, double margin) {
   SpanState& known = state(span);
-  const auto shape = std::ranges::find_if(
-      known.shapes, [&](const Variant& v) { return !known.proposed.contains(v.schedule); });
-  const bool has_shape =
-      shape != known.shapes.end() &&
-      shape->milliseconds < known.shapes.front().milliseconds * margin * model_doubt;
+  const std::optional<PassSchedule> shape = next_shape(span, margin);
   std::optional<PassSchedule> chosen;
-  if (!has_shape || (known.turns >= 4 && known.turns % 3 != 0))
-    chosen = next_neighbour(span, margin);
-  if (!chosen && has_shape) chosen = shape->schedule;
+  if (!shape || (known.turns >= 4 && known.turns % 3 != 0)) chosen = next_neighbour(span, margin);
+  if (!chosen && shape) {
+    chosen = shape;
+    ++known.families[family_of(*shape)].proposed;
+  }
   if (!chosen) return std::nullopt;
   ++known.turns;
   known.proposed.insert(*chosen);
@@ -222,6 +245,9 @@ void Search::charge(Span span, const PassSchedule& pass, double milliseconds) {
     ++lesson.count;
   }
   known.by_time.emplace(milliseconds, pass);
+  double& least = known.families[family_of(pass)].error;
+  const double error = milliseconds / space_.predict(span, pass);
+  least = least > 0 ? std::min(least, error) : error;
 }
 
 void Search::report(const Schedule& schedule, double milliseconds) {

@@ -42,6 +42,16 @@ class Search {
     const Lesson* lesson;
   };
 
+  /// How the tiles of one size and number of legs have fared.
+  struct Family {
+    unsigned proposed = 0;
+    double error = 0;  ///< The least measured over predicted time; 0 until there is one.
+  };
+  using FamilyKey = std::array<std::size_t, 3>;
+  static FamilyKey family_of(const PassSchedule& pass) {
+    return {pass.threads, pass.elements, pass.legs().size()};
+  }
+
   struct SpanState {
     std::vector<Variant> shapes;  ///< From Space::variants.
     std::map<PassSchedule, double> times;
@@ -49,6 +59,7 @@ class Search {
     std::set<PassSchedule> proposed;
     std::map<PassSchedule, std::vector<Neighbour>> neighbours;  ///< Untried ones, by parent.
     std::map<PassSchedule, PassSchedule> parents;  ///< Of those proposed as neighbours.
+    std::map<FamilyKey, Family> families;
     unsigned turns = 0;
 
     const PassSchedule* leader() const {
@@ -65,6 +76,7 @@ class Search {
   std::optional<Schedule> refine();
   std::optional<Schedule> open_split(double margin);
   std::optional<Schedule> vary(const Split& split, double margin);
+  std::optional<PassSchedule> next_shape(Span span, double margin);
   std::optional<PassSchedule> next_variant(Span span, double margin);
   std::optional<PassSchedule> next_neighbour(Span span, double margin);
   std::optional<PassSchedule> next_neighbour(Span span, const PassSchedule& parent, double margin);
