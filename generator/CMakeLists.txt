@@ -30,9 +30,12 @@ nttforge_library(
   reference/words.cpp
   schedule.cpp
   search/cost_model.cpp
+  search/floor.cpp
+  search/prices.cpp
   search/restriction.cpp
   search/space.cpp
   search/splits.cpp
+  search/traffic.cpp
   search/work.cpp
   support.cpp
   target.cpp)

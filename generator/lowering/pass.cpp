@@ -8,6 +8,7 @@ std::vector<Leg> lay_out_legs(const Shape& shape, const Target& target,
                               const PassSchedule& schedule, unsigned start) {
   std::vector<Leg> legs;
   const std::vector<PassSchedule> parts = schedule.legs();
+  bool shared = false;
   for (const PassSchedule& part : parts) {
     Leg& leg = legs.emplace_back();
     PassSchedule alone = part;
@@ -15,14 +16,18 @@ std::vector<Leg> lay_out_legs(const Shape& shape, const Target& target,
     leg.tile = Tile::of(shape, target, alone, start);
     // Of two legs, only one that needs no columns gives room to other transforms.
     const std::vector<Slot> slots = leg.tile.transformed_slots();
-    if (alone.share != part.share && contains(slots, index_of(leg.tile.out, 0U).value_or(0)))
+    if (alone.share != part.share && contains(slots, index_of(leg.tile.out, 0U).value_or(0))) {
       leg.tile = Tile::of(shape, target, part, start);
+      shared = true;
+    }
     leg.lds = LdsLayout::of(leg.tile, schedule.lds, shape.words, target);
     start += part.bits();
     leg.joins =
         shape.op == Op::multiply && !leg.tile.first_stage().sweep.second && start >= shape.log_n;
     leg.is_last = start == total_bits(shape);
   }
+  if (parts.size() > 1 && schedule.share != 1 && !shared)
+    fail("schedule: of two legs, only one that reads or writes whole runs can share");
   return legs;
 }
 
@@ -55,6 +60,8 @@ Pass Pass::of(const Shape& shape, const Target& target, const PassSchedule& sche
   if (pass.is_chained()) pass.chunk_bits = chain(shape, target, pass.legs);
   if (!pass.is_chained() && schedule.lag != 0) fail("schedule: only a second leg can lag");
   if (pass.is_chained() && schedule.evict) fail("schedule: two legs always evict");
+  if (schedule.columns != 0 && !(pass.is_chained() && shape.layout == Layout::interleaved))
+    fail("schedule: only two legs over a row-major matrix can limit their columns");
   u64 entries = 0;
   for (Leg& leg : pass.legs) {
     pass.lds_bytes = std::max(pass.lds_bytes, leg.lds.elements * shape.words.bytes);
@@ -77,8 +84,8 @@ std::vector<Table> Pass::tables() const {
 
 u64 Pass::tiles(u64 batch) const {
   const Tile& tile = first().tile;
-  return ceil_div(batch << tile.folded_slots.size(), pow2(tile.all_line_bits()))
-         << tile.block_slots.size();
+  const u64 lines = strip_width(batch) << tile.folded_slots.size();
+  return strips(batch) * ceil_div(lines, pow2(tile.all_line_bits())) << tile.block_slots.size();
 }
 
 std::vector<Pass> lower(const Shape& shape, const Target& target, const Schedule& schedule) {

@@ -12,6 +12,7 @@ namespace nttforge {
 inline constexpr Slot first_line_slot = 64;
 
 inline constexpr unsigned cache_line_bytes = 128;
+inline constexpr unsigned sector_bytes = 32;  ///< The least that the cache moves.
 
 /// The tile's slots, dealt to the bits of a register index and of the thread index. Lowest first.
 struct Placement {

@@ -12,11 +12,14 @@ struct Resources {
   std::optional<InstructionMix> instructions{};
 };
 
+/// What the blocks of a pass compete for. `lds` includes the first cache, which shares its port.
+enum class Resource { memory, cache, arithmetic, lds };
+constexpr auto spellings(Resource) { return std::array{"memory", "cache", "arithmetic", "lds"}; }
+
 struct Estimate {
   double milliseconds = 0;
-  double memory_ms = 0;      ///< If memory were the only limit.
-  double arithmetic_ms = 0;  ///< If the integer units were.
-  u64 bytes = 0;             ///< Of data, read plus written.
+  std::array<double, spellings(Resource{}).size()> busy_ms{};  ///< If each were the only limit.
+  u64 bytes = 0;                                               ///< Of data, read plus written.
   unsigned resident_blocks = 0;
   unsigned bank_conflicts = 1;  ///< The worst exchange's cycles per access.
 };

@@ -11,6 +11,7 @@ namespace nttforge {
 namespace {
 
 constexpr std::array register_caps{0U, 32U, 40U, 48U, 64U, 80U, 96U, 128U, 168U};
+constexpr u64 max_columns = 4096;
 constexpr std::array lags{32U, 64U, 128U, 192U, 256U, 384U, 512U, 768U, 1024U};
 
 /// Tables above these sizes give way to computed twiddles: past the first cache, the last, or
@@ -116,7 +117,7 @@ PassSchedule Space::usual_settings(const Split& legs, unsigned threads, unsigned
   pass.preload = shape.words.family == WordClass::Family::goldilocks && cuda && legs.size() == 1;
   // A tile that fills LDS has no room for padding.
   if (tile * shape.words.bytes == target_.lds_per_block) pass.lds = LdsStyle::swizzled;
-  if (shape.words.family == WordClass::Family::wide) pass.pieces = 2;
+  if (shape.words.family == WordClass::Family::wide) pass.pieces = 4;
   // Data of about the cache's size stays there between passes, if the input makes way.
   pass.evict = cuda && legs.size() == 1 && shape.words.bytes <= 8 &&
                double(transform_.output_bytes()) > target_.cache_megabytes * 1e6 / 8 &&
@@ -131,19 +132,31 @@ PassSchedule Space::usual_settings(const Split& legs, unsigned threads, unsigned
     return target_.registers_per_unit / (cap * threads);
   };
   const auto* cap = std::ranges::lower_bound(register_caps, needed);
+  // A second block on the unit is worth a squeeze.
+  if (cap != register_caps.end() && blocks_that_fit(*cap) == 1 && blocks_that_fit(cap[-1]) == 2 &&
+      needed < cap[-1] * 9 / 8)
+    --cap;
   if (cuda && cap != register_caps.end() && blocks_that_fit(*cap) > 1) {
     while (cap + 1 != register_caps.end() && blocks_that_fit(cap[1]) >= blocks_per_unit) ++cap;
     pass.registers = *cap;
     pass.preload = pass.preload || (*cap >= 2 * needed && shape.words.bytes <= 8);
   }
 
-  // The first legs that are still running reach about half way through the resident blocks.
-  if (legs.size() > 1) {
-    const u64 resident = u64{target_.units} * target_.registers_per_unit / (needed * threads);
-    const u64 chunk = pow2(slots_of(shape, {legs[0].start, legs[0].bits + legs[1].bits})) / tile;
-    const u64 wanted = resident / 2 - std::min(resident / 2, chunk);
-    pass.lag = *std::ranges::lower_bound(lags, std::min<u64>(wanted, lags.back()));
+  if (legs.size() == 1) return pass;
+
+  const double chunk_points =
+      std::exp2(slots_of(shape, {legs[0].start, legs[0].bits + legs[1].bits}));
+  if (shape.layout == Layout::interleaved) {
+    const double columns = target_.cache_megabytes * 1e6 / 5 / chunk_points / shape.words.bytes;
+    pass.columns = unsigned(std::bit_floor(
+        std::clamp<u64>(u64(columns), cache_line_bytes / shape.words.bytes, max_columns)));
   }
+  // First legs that are still running reach a third of the way through the resident blocks.
+  const double resident = double(target_.units) * target_.registers_per_unit / (needed * threads);
+  const double chunk = chunk_points *
+                       double(std::min<u64>(transform_.extent.batch, std::max(pass.columns, 1U))) /
+                       double(tile);
+  pass.lag = *std::ranges::lower_bound(lags, std::min<double>(resident / 3 - chunk, lags.back()));
   return pass;
 }
 
@@ -164,7 +177,9 @@ std::vector<PassSchedule> Space::usual_passes(const Split& legs, unsigned thread
     for (const u64 limit : table_limits) {
       pass.stages = usual_stages(legs, elements, slack, std::min(limit, table_budget(shape) / 3));
       passes.push_back(pass);
-      if (shape.layout == Layout::contiguous) passes.emplace_back(pass).share = unsigned(share);
+      // Sharing enlarges a chain's chunk, which pays only where twiddles outweigh the data.
+      if (shape.layout == Layout::contiguous && (legs.size() == 1 || shape.words.bytes == 4))
+        passes.emplace_back(pass).share = unsigned(share);
     }
   }
   return passes;
@@ -194,15 +209,17 @@ std::vector<Variant> Space::variants(Span span) const {
   std::vector<PassSchedule> passes;
   for (const Split& legs : legs_of(transform_, target_, span)) {
     const unsigned slots = std::max(slots_of(shape, legs.front()), slots_of(shape, legs.back()));
-    // Two legs need several blocks on a unit, to work while one waits.
+    // Two legs need several blocks on a unit, to work while one waits, and small tiles would spend
+    // their time at the counters.
     const u64 largest = legs.size() == 1 ? target_.lds_per_block : target_.lds_per_unit / 3;
-    const unsigned fewest_threads = legs.size() == 1 ? target_.wave_sizes.front() : 128;
+    const u64 smallest = legs.size() == 1 ? 0 : 16 << 10;
     for (const unsigned count : element_counts(shape.words)) {
       const auto elements = unsigned(
           std::min<u64>(count, pow2(shape.layout == Layout::interleaved ? slots : shape.log_n)));
-      for (unsigned threads = fewest_threads; threads <= max_threads; threads *= 2) {
+      for (unsigned threads = target_.wave_sizes.front(); threads <= max_threads; threads *= 2) {
         const u64 tile = u64{threads} * elements;
-        if (tile >= pow2(slots) && tile * shape.words.bytes <= largest)
+        if (tile >= pow2(slots) && tile * shape.words.bytes >= smallest &&
+            tile * shape.words.bytes <= largest)
           append(passes, usual_passes(legs, threads, elements));
       }
     }
@@ -229,6 +246,8 @@ std::vector<Variant> Space::neighbours(Span span, const PassSchedule& pass) cons
   vary(passes, pass, std::array{pass.pieces / 2, pass.pieces * 2},
        [](auto& p, unsigned count) { p.pieces = count; });
   if (pass.legs().size() > 1) {
+    vary(passes, pass, std::array{pass.columns / 2, pass.columns * 2},
+         [](auto& p, unsigned count) { p.columns = count; });
     const auto* const lag = std::ranges::lower_bound(lags, std::min(pass.lag, lags.back()));
     vary(passes, pass,
          std::span(lag - std::min(2L, lag - lags.begin()), lag + std::min(3L, lags.end() - lag)),

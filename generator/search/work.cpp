@@ -7,34 +7,6 @@ namespace {
 
 constexpr double first_cache_bytes = 32 << 10;
 
-InstructionMix operator*(double count, InstructionMix mix) {
-  return {count * mix.adds, count * mix.multiplies};
-}
-
-void operator+=(InstructionMix& total, InstructionMix more) {
-  total = {total.adds + more.adds, total.multiplies + more.multiplies};
-}
-
-/// Counted in disassembly. A butterfly includes its share of the reductions.
-struct Prices {
-  InstructionMix twist;
-  InstructionMix butterfly;
-  InstructionMix constant_twiddle{};
-  InstructionMix step_end{};  ///< For each element.
-};
-
-Prices prices_of(const WordClass& words) {
-  const double reductions = words.headroom >= 16 ? 0.42 : words.headroom >= 4 ? 1 : 2;
-  if (words.family == WordClass::Family::goldilocks) return {{5, 4}, {6, 0}, {7.5, 0}, {4, 0}};
-  if (words.family == WordClass::Family::wide) return {{30, 132}, {24 + 17 * reductions, 0}};
-  if (words.bytes == 4)
-    return {words.shoup() ? InstructionMix{0, 2} : InstructionMix{3, 2.5}, {2 + reductions, 0}};
-  const InstructionMix twist = words.headroom >= 8 ? InstructionMix{3, 7}
-                               : words.shoup()     ? InstructionMix{5, 8}
-                                                   : InstructionMix{14, 10};
-  return {twist, {4 + 4 * reductions, 0}};
-}
-
 void add_step(Work& work, const Shape& shape, const Pass& pass, const Leg& leg, const Phase& phase,
               const Step& step, double repeats) {
   const Prices prices = prices_of(shape.words);
@@ -50,10 +22,7 @@ void add_step(Work& work, const Shape& shape, const Pass& pass, const Leg& leg, 
 
   const Table& table = leg.twists.tables[step.tables.back()];
   const double twists = elements * (table.scaled ? 1 : 1 - 1 / radix);
-  // Each round that pieces save is eight wide multiplies and a narrow one.
-  const double saved_rounds = table.piece_bits == 0 ? 0 : 7 - (8 >> table.piece_bits);
-  work.instructions +=
-      twists * InstructionMix{prices.twist.adds, prices.twist.multiplies - 8.5 * saved_rounds};
+  work.instructions += twists * twist_price(shape.words, table.piece_bits);
   const auto own_bits = std::ranges::count_if(table.bits, [&](const Table::IndexBit& bit) {
     return contains(phase.placement.registers, bit.slot);
   });
@@ -93,24 +62,17 @@ void add_tables(Work& work, const Transform& transform, const Leg& leg, std::siz
 
 Runs runs_of(const Transform& transform, const Tile& tile, const Placement& placement,
              const AddressMap& map) {
-  Placement all = placement;
-  append(all.threads, placement.registers);
   const unsigned tile_bits = tile.log_tile_run(map);
   const double bytes = transform.shape.words.bytes;
   const double wave_run = std::exp2(tile.log_run(placement, map)) * bytes;
-  double reach = bytes * (tile.adjacent_lines ? double(transform.extent.batch) : 1);
-  unsigned top_bit = 0;
-  for (const Slot slot : all.threads) {
-    if (slot < first_line_slot) top_bit = std::max(top_bit, map[slot].value_or(0));
-  }
-  reach *= std::exp2(top_bit + 1);
   const double lines = std::exp2(tile.line_bits);
-  if (!tile.adjacent_lines) return {std::exp2(tile_bits) * bytes, wave_run, reach};
+  if (!tile.adjacent_lines) return {std::exp2(tile_bits) * bytes, wave_run};
   // Rows follow each other only for a tile that spans them.
   const auto width = double(transform.extent.batch);
   const double run =
       lines >= width ? std::max(lines, width * std::exp2(tile_bits)) * bytes : lines * bytes;
-  return {run, std::min(run, wave_run), reach};
+  return {run, std::min(run, wave_run),
+          transform.extent.batch * transform.shape.words.bytes % sector_bytes != 0};
 }
 
 void add_leg(Work& work, const Transform& transform, const Pass& pass, const Leg& leg) {
@@ -155,8 +117,8 @@ Work Work::of(const Transform& transform, const Pass& pass) {
 
 unsigned registers_needed(const WordClass& words, const PassSchedule& pass, bool joins) {
   const unsigned data = pass.elements * words.bytes / 4;
-  const unsigned temporaries = words.family == WordClass::Family::wide ? 36 + 8 * pass.pieces
-                               : words.twiddle_bytes() == 16           ? 22
+  const unsigned temporaries = words.family == WordClass::Family::wide ? 40 + 4 * pass.pieces
+                               : words.bytes == 8                      ? 22
                                                                        : 16;
   return data * 3 / 2 + (joins ? data : 0) + temporaries;
 }

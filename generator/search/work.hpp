@@ -2,20 +2,15 @@
 #pragma once
 
 #include "generator/lowering/pass.hpp"
+#include "generator/search/prices.hpp"
 
 namespace nttforge {
-
-/// What one thread issues.
-struct InstructionMix {
-  double adds = 0;        ///< Integer instructions other than multiplies.
-  double multiplies = 0;  ///< In units of 32 x 32 -> 64 bits.
-};
 
 /// How many bytes lie side by side in memory.
 struct Runs {
   double in_tile;
   double in_wave;  ///< Within one access.
-  double reach;    ///< From a tile's first byte to its last.
+  bool unaligned = false;
 };
 
 struct Work {

@@ -26,8 +26,8 @@ ordered_json describe_kernel(Engine& engine, const Transform& transform, const P
                            {"data_bytes", cost.bytes},
                            {"table_bytes", pass.table_bytes * transform.extent.limbs},
                            {"estimated_ms", cost.milliseconds},
-                           {"estimated_memory_ms", cost.memory_ms},
-                           {"estimated_arithmetic_ms", cost.arithmetic_ms}};
+                           {"estimated_memory_ms", cost.busy_ms[0]},
+                           {"estimated_arithmetic_ms", cost.busy_ms[2]}};
   if (const auto& mix = resources.instructions) {
     const double multiply_cycles =
         engine.target().adds_per_clock / engine.target().multiplies_per_clock;

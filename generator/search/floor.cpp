@@ -1,0 +1,72 @@
+#include "generator/search/floor.hpp"
+
+#include <cmath>
+
+#include "generator/lowering/tile.hpp"
+#include "generator/search/prices.hpp"
+
+namespace nttforge {
+namespace {
+
+constexpr double goldilocks_radix_bits = 4;  // higher radices lose more to registers than they save
+
+/// How many transforms of n points one member of the batch takes.
+double sweeps_per_member(const Shape& shape) {
+  if (shape.op == Op::multiply) return 3;
+  return std::exp2(shape.log_blowup) + (shape.from_evaluations ? 1 : 0);
+}
+
+InstructionMix butterfly_price(const WordClass& words) {
+  const Prices prices = prices_of(words);
+  InstructionMix price = prices.butterfly;
+  if (words.family != WordClass::Family::goldilocks) {
+    price += twist_price(words, words.family == WordClass::Family::wide ? 2 : 0);
+    return price;
+  }
+  const double bits = goldilocks_radix_bits;
+  const double radix = std::exp2(bits);
+  price += 2 / bits * (1 - 1 / radix) * prices.twist;
+  price += 2 / bits * (bits / 2 - 1 + 1 / radix) * prices.constant_twiddle;
+  price += 2 / bits * prices.step_end;
+  return price;
+}
+
+}  // namespace
+
+double butterflies_of(const Transform& transform) {
+  const Shape& shape = transform.shape;
+  return double(transform.count()) * sweeps_per_member(shape) * std::exp2(shape.log_n) / 2 *
+         shape.log_n;
+}
+
+double logical_bytes(const Transform& transform) {
+  const Shape& shape = transform.shape;
+  const double inputs = shape.op == Op::multiply ? 2 : 1;
+  return double(transform.count()) * std::exp2(shape.log_n) * shape.words.bytes *
+         (inputs + std::exp2(shape.log_blowup));
+}
+
+Floor Floor::of(const Transform& transform, const Target& target) {
+  const Shape& shape = transform.shape;
+  // A transform that overflows the cache goes out to memory and back once more. The columns of a
+  // matrix can only be taken a run at a time.
+  const double row_bytes =
+      shape.layout == Layout::interleaved
+          ? std::min<double>(cache_line_bytes, double(transform.extent.batch) * shape.words.bytes)
+          : shape.words.bytes;
+  const double points = std::exp2(shape.log_n);
+  double bytes = logical_bytes(transform);
+  if (points * row_bytes > target.cache_megabytes * 1e6 / 2)
+    bytes += 2 * double(transform.count()) * sweeps_per_member(shape) * points * shape.words.bytes;
+
+  // Unless they are shifted, the first steps have twiddles of 1.
+  const double twisted_share = shape.shifted || shape.log_n == 0 ? 1 : 1 - 1.0 / shape.log_n;
+  const InstructionMix price = butterfly_price(shape.words);
+  const double cycles =
+      butterflies_of(transform) * twisted_share *
+      (price.adds / target.adds_per_clock + price.multiplies / target.multiplies_per_clock);
+  return {bytes / target.gigabytes_per_second / 1e6,
+          cycles / target.units / target.gigahertz / 1e6};
+}
+
+}  // namespace nttforge
