@@ -14,13 +14,12 @@ struct Setting {
   Member PassSchedule::*member;
 };
 
-constexpr std::array<Setting<unsigned>, 8> numbers{{{"threads", &PassSchedule::threads},
+constexpr std::array<Setting<unsigned>, 7> numbers{{{"threads", &PassSchedule::threads},
                                                     {"elements", &PassSchedule::elements},
                                                     {"share", &PassSchedule::share},
                                                     {"registers", &PassSchedule::registers},
                                                     {"wave", &PassSchedule::wave},
                                                     {"pieces", &PassSchedule::pieces},
-                                                    {"columns", &PassSchedule::columns},
                                                     {"lag", &PassSchedule::lag}}};
 
 constexpr std::array<Setting<bool>, 6> switches{{{"direct", &PassSchedule::direct},

@@ -43,7 +43,6 @@ struct PassSchedule {
   unsigned wave = 0;       ///< 0 is the target's usual size.
   unsigned pieces = 1;  ///< 256-bit fields: multiply in pieces, by as many multiples of a twiddle.
   unsigned lag = 0;  ///< Tiles by which a second leg stays behind, beyond the chunk that it needs.
-  unsigned columns = 0;  ///< The most columns of a matrix in one chunk; 0 is all of them.
   ArithmeticForm form = ArithmeticForm::native;
   bool direct = false;   ///< Never reorder through LDS just to lengthen memory runs.
   bool preload = false;  ///< Load a stage's twiddles before waiting for its data.

@@ -29,13 +29,7 @@ void launch_chain(const Function& function, const Pass& pass, Stream stream,
   for (u64 first = 0; first < total; first += most) {
     const auto tiles = u32(std::min(most, total - first));
     const auto launch = [&](u32 blocks, std::array<u32, 2> delay) {
-      arguments.chain = {counters,
-                         u32(first),
-                         tiles,
-                         u32(chunk),
-                         u32(total / pass.strips(arguments.batch)),
-                         u32(pass.strip_width(arguments.batch)),
-                         delay};
+      arguments.chain = {counters, u32(first), tiles, u32(chunk), delay};
       function.launch(stream, {blocks}, &arguments);
     };
     if (counters != nullptr) {

@@ -29,7 +29,7 @@ TEST_P(Chains, ShareTwiddlesAmongTheTransformsOfARaggedBatch) {
 TEST_P(Chains, CoverRowMajorMatricesAndCosets) {
   EXPECT_TRUE(
       is_right(transform_of("--field babybear --convention plonky3 --op lde --log-n 10 --batch 7"),
-               "2,2+2,2 threads=32 elements=4 / 2,2+2,2,2 threads=32 elements=4 lag=2 columns=3 / "
+               "2,2+2,2 threads=32 elements=4 / 2,2+2,2,2 threads=32 elements=4 lag=2 / "
                "2 elements=4"));
 }
 

@@ -41,8 +41,6 @@ struct PassArguments {
     u32 first_tile;
     u32 tiles;
     u32 chunk_tiles;
-    u32 strip_tiles;
-    u32 strip_width;
     std::array<u32, 2> delay;
   };
 

@@ -73,7 +73,6 @@ class LegWriter {
     return {{"joins", leg_.joins},
             {"block_bits", tile_.block_slots.size()},
             {"line_bits", tile_.all_line_bits()},
-            {"overhangs", tile_.all_line_bits() > 0 || schedule_.columns != 0},
             {"line_index", line.text()},
             {"folded_bits", tile_.folded_slots.size()},
             {"phases", phases_},
@@ -270,7 +269,6 @@ Kernel pass_kernel(const Shape& shape, const Target& target, const Pass& pass) {
       {"max_limbs", shape.rns ? max_limbs : 1},
       {"lds_elements", pass.lds_bytes / shape.words.bytes},
       {"chained", pass.is_chained()},
-      {"strips", pass.schedule.columns != 0},
       {"vector", pass.schedule.vector},
       {"chain_counters", chain_counters},
       {"chunk_tiles", shape.layout == Layout::interleaved ? "chain.chunk_tiles"

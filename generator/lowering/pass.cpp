@@ -60,8 +60,6 @@ Pass Pass::of(const Shape& shape, const Target& target, const PassSchedule& sche
   if (pass.is_chained()) pass.chunk_bits = chain(shape, target, pass.legs);
   if (!pass.is_chained() && schedule.lag != 0) fail("schedule: only a second leg can lag");
   if (pass.is_chained() && schedule.evict) fail("schedule: two legs always evict");
-  if (schedule.columns != 0 && !(pass.is_chained() && shape.layout == Layout::interleaved))
-    fail("schedule: only two legs over a row-major matrix can limit their columns");
   u64 entries = 0;
   for (Leg& leg : pass.legs) {
     pass.lds_bytes = std::max(pass.lds_bytes, leg.lds.elements * shape.words.bytes);
@@ -84,8 +82,8 @@ std::vector<Table> Pass::tables() const {
 
 u64 Pass::tiles(u64 batch) const {
   const Tile& tile = first().tile;
-  const u64 lines = strip_width(batch) << tile.folded_slots.size();
-  return strips(batch) * ceil_div(lines, pow2(tile.all_line_bits())) << tile.block_slots.size();
+  const u64 lines = batch << tile.folded_slots.size();
+  return ceil_div(lines, pow2(tile.all_line_bits())) << tile.block_slots.size();
 }
 
 std::vector<Pass> lower(const Shape& shape, const Target& target, const Schedule& schedule) {

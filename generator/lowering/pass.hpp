@@ -36,16 +36,10 @@ struct Pass {
 
   std::vector<Table> tables() const;
 
-  /// A chain takes a wide matrix in strips of equal width, the last of which may overhang.
-  u64 strips(u64 batch) const {
-    return schedule.columns == 0 ? 1 : ceil_div(batch, schedule.columns);
-  }
-  u64 strip_width(u64 batch) const { return ceil_div(batch, strips(batch)); }
-
   /// Those of each leg, for one limb.
   u64 tiles(u64 batch) const;
   u64 chunk_tiles(u64 batch) const {
-    return (first().tile.adjacent_lines ? strip_width(batch) : 1) << chunk_bits;
+    return (first().tile.adjacent_lines ? batch : 1) << chunk_bits;
   }
 };
 

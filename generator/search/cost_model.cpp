@@ -9,43 +9,43 @@ namespace nttforge {
 namespace {
 
 // Fitted to sweeps on an H100; docs/tuning.md says how well. Times are in cycles.
-constexpr double launch_time = 1100;
-constexpr double ramp_time = 290;  // for each doubling of the waves to start
-constexpr double most_waves_in_ramp = 1500;
-constexpr double memory_latency = 34;
-constexpr double exchange_latency = 7.7;
-constexpr double barrier_latency = 1.2;  // for each wave of the block
+constexpr double launch_time = 520;
+constexpr double ramp_time = 190;  // for each doubling of the waves to start
+constexpr double most_waves_in_ramp = 1600;
+constexpr double memory_latency = 21;
+constexpr double exchange_latency = 6.3;
+constexpr double barrier_latency = 0.75;  // for each wave of the block
 constexpr double far_table_latency = 130;
-constexpr double twiddle_load_latency = 10;    // less if there are registers to spare
-constexpr double preloaded_share = 0.062;     // of those two, which preloading leaves
-constexpr double lone_instruction_time = 2.4;  // when a wave has its issue port to itself
+constexpr double twiddle_load_latency = 13;    // less if there are registers to spare
+constexpr double preloaded_share = 0.039;      // of those two, which preloading leaves
+constexpr double lone_instruction_time = 1.6;  // when a wave has its issue port to itself
 
-constexpr double chain_start = 6800;  // at its two ends only one leg has work
-constexpr double chain_latency = 100;
+constexpr double chain_start = 13000;  // at its two ends only one leg has work
+constexpr double chain_latency = 77;
 constexpr double chain_block_time = 240;
 constexpr double counter_time = 24;     // the blocks of a chunk take turns at its counter
 constexpr double safe_distance = 0.28;  // of the resident blocks; a closer second leg must wait
 constexpr double chain_wait = 1000;
 
 // What a counted instruction costs, against its peak rate. The two kinds partly overlap.
-constexpr double add_weight = 0.64;
+constexpr double add_weight = 0.68;
 constexpr double carry_weight = 0.9;  // Goldilocks: only one of two pipes can make a carry
 constexpr double multiply_weight = 1.1;
-constexpr double portable_adds = 1.6;        // for each one of the native form
-constexpr double cached_instructions = 2200;  // past this, small blocks wait for their code
-constexpr double instruction_miss_cost = 1.1;
+constexpr double portable_adds = 1.6;         // for each one of the native form
+constexpr double cached_instructions = 1900;  // past this, small blocks wait for their code
+constexpr double instruction_miss_cost = 0.47;
 constexpr double spill_slowdown = 1.1;
-constexpr double cramped_cost = 0.99;  // a 64-bit twiddle and its quotient take four registers
+constexpr double cramped_cost = 0.76;  // a 64-bit twiddle and its quotient take four registers
 
 constexpr double cache_speedup = 1.8;
-constexpr double unit_bytes_per_clock = 80;  // between one unit and the cache
+constexpr double unit_bytes_per_clock = 56;  // between one unit and the cache
 
 constexpr double lds_bytes_per_clock = 128;
-constexpr double lds_exposure = 0.055;  // the share of LDS time that arithmetic does not hide
+constexpr double lds_exposure = 0.034;  // the share of LDS time that arithmetic does not hide
 constexpr double twiddle_exposure = 0.064;
-constexpr double spill_traffic = 12;  // LDS bytes' worth, for each byte of scratch
+constexpr double spill_traffic = 9.7;  // LDS bytes' worth, for each byte of scratch
 
-constexpr double queueing_share = 0.37;  // blocks are more regular than the theory's customers
+constexpr double queueing_share = 0.35;  // blocks are more regular than the theory's customers
 
 /// The cycles that one block keeps each of a unit's resources busy, by Resource.
 using Service = std::array<double, spellings(Resource{}).size()>;

@@ -49,11 +49,11 @@ double logical_bytes(const Transform& transform) {
 Floor Floor::of(const Transform& transform, const Target& target) {
   const Shape& shape = transform.shape;
   // A transform that overflows the cache goes out to memory and back once more. The columns of a
-  // matrix can only be taken a run at a time.
-  const double row_bytes =
-      shape.layout == Layout::interleaved
-          ? std::min<double>(cache_line_bytes, double(transform.extent.batch) * shape.words.bytes)
-          : shape.words.bytes;
+  // matrix can be taken a cache line at a time, unless its rows straddle the sectors of the cache.
+  const u64 whole_row = transform.extent.batch * shape.words.bytes;
+  const u64 strip =
+      whole_row % sector_bytes == 0 ? std::min<u64>(whole_row, cache_line_bytes) : whole_row;
+  const auto row_bytes = double(shape.layout == Layout::interleaved ? strip : shape.words.bytes);
   const double points = std::exp2(shape.log_n);
   double bytes = logical_bytes(transform);
   if (points * row_bytes > target.cache_megabytes * 1e6 / 2)

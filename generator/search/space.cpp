@@ -11,7 +11,6 @@ namespace nttforge {
 namespace {
 
 constexpr std::array register_caps{0U, 32U, 40U, 48U, 64U, 80U, 96U, 128U, 168U};
-constexpr u64 max_columns = 4096;
 constexpr std::array lags{32U, 64U, 128U, 192U, 256U, 384U, 512U, 768U, 1024U};
 
 /// Tables above these sizes give way to computed twiddles: past the first cache, the last, or
@@ -146,16 +145,10 @@ PassSchedule Space::usual_settings(const Split& legs, unsigned threads, unsigned
 
   const double chunk_points =
       std::exp2(slots_of(shape, {legs[0].start, legs[0].bits + legs[1].bits}));
-  if (shape.layout == Layout::interleaved) {
-    const double columns = target_.cache_megabytes * 1e6 / 5 / chunk_points / shape.words.bytes;
-    pass.columns = unsigned(std::bit_floor(
-        std::clamp<u64>(u64(columns), cache_line_bytes / shape.words.bytes, max_columns)));
-  }
   // First legs that are still running reach a third of the way through the resident blocks.
   const double resident = double(target_.units) * target_.registers_per_unit / (needed * threads);
-  const double chunk = chunk_points *
-                       double(std::min<u64>(transform_.extent.batch, std::max(pass.columns, 1U))) /
-                       double(tile);
+  const u64 columns = shape.layout == Layout::interleaved ? transform_.extent.batch : 1;
+  const double chunk = chunk_points * double(columns) / double(tile);
   pass.lag = *std::ranges::lower_bound(lags, std::min<double>(resident / 3 - chunk, lags.back()));
   return pass;
 }
@@ -246,8 +239,6 @@ std::vector<Variant> Space::neighbours(Span span, const PassSchedule& pass) cons
   vary(passes, pass, std::array{pass.pieces / 2, pass.pieces * 2},
        [](auto& p, unsigned count) { p.pieces = count; });
   if (pass.legs().size() > 1) {
-    vary(passes, pass, std::array{pass.columns / 2, pass.columns * 2},
-         [](auto& p, unsigned count) { p.columns = count; });
     const auto* const lag = std::ranges::lower_bound(lags, std::min(pass.lag, lags.back()));
     vary(passes, pass,
          std::span(lag - std::min(2L, lag - lags.begin()), lag + std::min(3L, lags.end() - lag)),

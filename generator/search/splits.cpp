@@ -2,8 +2,6 @@
 
 #include <set>
 
-#include "generator/lowering/tile.hpp"
-
 namespace nttforge {
 namespace {
 
@@ -71,10 +69,7 @@ std::vector<unsigned> with_short_turn(unsigned log_n, const std::vector<unsigned
 /// Two legs pay where the data overflows the cache, and a chunk takes a small part of it.
 bool may_chain(const Transform& transform, const Target& target, Span span) {
   const Shape& shape = transform.shape;
-  const u64 columns =
-      shape.layout == Layout::interleaved
-          ? std::min<u64>(transform.extent.batch, cache_line_bytes / shape.words.bytes)
-          : 1;
+  const u64 columns = shape.layout == Layout::interleaved ? transform.extent.batch : 1;
   const double cache = target.cache_megabytes * 1e6;
   return target.chains && shape.words.bytes <= 8 && double(transform.output_bytes()) > cache / 4 &&
          double(columns * shape.words.bytes << slots_of(shape, span)) < cache * 0.35;

@@ -6,20 +6,20 @@ namespace nttforge {
 namespace {
 
 // Fitted with the constants of cost_model.cpp.
-constexpr double run_cost = 31;           // in bytes' worth of memory time, for each run of a tile
-constexpr double cache_run_cost = 7.4;    // and of cache time, for each run of a wave
-constexpr double partial_cost = 0.88;     // for each further store that one sector takes
-constexpr double unaligned_cost = 0.33;  // for a matrix whose rows straddle sectors
+constexpr double run_cost = 36;          // in bytes' worth of memory time, for each run of a tile
+constexpr double cache_run_cost = 5.7;   // and of cache time, for each run of a wave
+constexpr double partial_cost = 1.4;    // for each further store that one sector takes
+constexpr double unaligned_cost = 0.51;  // for a matrix whose rows straddle sectors
 
 // Shares of the cache.
 constexpr double kept_share = 0.22;  // what stays there from one pass to the next
-constexpr double kept_with_evict = 0.4;
+constexpr double kept_with_evict = 0.25;
 constexpr double table_room = 0.091;  // a larger table is read anew for each transform
-constexpr double chain_room = 0.76;   // of Target::chain_megabytes, before the first misses
+constexpr double chain_room = 0.8;   // of Target::chain_megabytes, before the first misses
 
 // What a byte of twiddles costs, against one of data.
-constexpr double table_miss_cost = 0.67;
-constexpr double table_hit_cost = 0.1;
+constexpr double table_miss_cost = 0.53;
+constexpr double table_hit_cost = 0.062;
 
 double missed_share(double live_bytes, double room) {
   return room == 0 ? 1 : std::clamp(live_bytes / room - 1, 0.0, 1.0);

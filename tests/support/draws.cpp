@@ -100,7 +100,6 @@ PassSchedule Draws::pass(const Shape& shape, const Target& target, unsigned star
   if (chained && pass.stages.size() > 1) {
     pass.stages[between(1, unsigned(pass.stages.size()) - 1)].starts_leg = true;
     pass.evict = false;
-    if (shape.layout == Layout::interleaved) pass.columns = between(0, 4);
     pass.lag = pick(std::array{0U, 1U, 5U, 64U});
   }
   return pass;
