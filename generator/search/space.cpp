@@ -206,10 +206,11 @@ std::vector<Variant> Space::variants(Span span) const {
     // their time at the counters.
     const u64 largest = legs.size() == 1 ? target_.lds_per_block : target_.lds_per_unit / 3;
     const u64 smallest = legs.size() == 1 ? 0 : 16 << 10;
+    const unsigned fewest_threads = legs.size() == 1 ? target_.wave_sizes.front() : 128;
     for (const unsigned count : element_counts(shape.words)) {
       const auto elements = unsigned(
           std::min<u64>(count, pow2(shape.layout == Layout::interleaved ? slots : shape.log_n)));
-      for (unsigned threads = target_.wave_sizes.front(); threads <= max_threads; threads *= 2) {
+      for (unsigned threads = fewest_threads; threads <= max_threads; threads *= 2) {
         const u64 tile = u64{threads} * elements;
         if (tile >= pow2(slots) && tile * shape.words.bytes >= smallest &&
             tile * shape.words.bytes <= largest)

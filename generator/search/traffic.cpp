@@ -18,7 +18,7 @@ constexpr double table_room = 0.091;  // a larger table is read anew for each tr
 constexpr double chain_room = 0.8;   // of Target::chain_megabytes, before the first misses
 
 // What a byte of twiddles costs, against one of data.
-constexpr double table_miss_cost = 0.53;
+constexpr double table_miss_cost = 1;
 constexpr double table_hit_cost = 0.062;
 
 double missed_share(double live_bytes, double room) {
