@@ -50,6 +50,7 @@ Target cdna(const char* arch, unsigned covers_from, const char* carry_gap, unsig
   return {.arch = arch,
           .backend = Backend::hip,
           .has_assembly = true,
+          .fast_multiplier = multiplies_per_clock == 64,
           .carry_gap = carry_gap,
           .covers_from = covers_from,
           .wave_sizes = {64},

@@ -1,8 +1,12 @@
 #pragma once
 
+#include <memory>
+
 #include "generator/names.hpp"
 
 namespace nttforge {
+
+class Templates;
 
 enum class Backend { hip, cuda, host };
 constexpr auto spellings(Backend) { return std::array{"hip", "cuda", "host"}; }
@@ -14,10 +18,13 @@ struct Target {
   bool listed = true;      ///< If not, the facts are those of the nearest listed architecture.
   Backend backend = Backend::host;
 
+  std::shared_ptr<const Templates> custom_templates{};  ///< Null for the stock ones.
+
   // The instruction set.
   bool has_assembly = false;  ///< Whether the native arithmetic form differs from the portable one.
-  std::string carry_gap{};    ///< AMD: what must stand between writing a carry and reading it.
-  unsigned covers_from = 0;   ///< The oldest generation that this row stands for, if not its own.
+  bool fast_multiplier = false;  ///< A wide multiply takes no longer than an add.
+  std::string carry_gap{};       ///< AMD: what must stand between writing a carry and reading it.
+  unsigned covers_from = 0;  ///< The oldest generation that this row stands for, if not its own.
 
   // Limits. "Unit" is what runs a block: an SM, a CDNA compute unit or an RDNA work-group
   // processor.

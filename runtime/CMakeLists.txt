@@ -1,5 +1,6 @@
 nttforge_library(
   nttforge
+  calibration.cpp
   chain.cpp
   code_cache.cpp
   compilers/comgr.cpp

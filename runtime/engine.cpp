@@ -2,8 +2,8 @@
 
 #include <future>
 
-#include "generator/code/templates.hpp"
 #include "generator/search/space.hpp"
+#include "runtime/calibration.hpp"
 #include "runtime/digest.hpp"
 #include "runtime/spot_check.hpp"
 #include "tuning_db/tuning_db.hpp"
@@ -22,6 +22,13 @@ std::shared_ptr<Device> device_for(const ContextOptions& options, Engine::Device
   return nullptr;
 }
 
+Target target_for(std::string_view arch, const Device* device, const Settings& settings) {
+  Target target = Target::named(device != nullptr ? device->info().arch : arch);
+  target.custom_templates = settings.custom_templates;
+  if (device != nullptr) calibrate(target, device->info(), settings);
+  return target;
+}
+
 }  // namespace
 
 Engine::Engine(const ContextOptions& options, DeviceUse use)
@@ -30,16 +37,12 @@ Engine::Engine(const ContextOptions& options, DeviceUse use)
 Engine::Engine(const ContextOptions& options, std::shared_ptr<Device> device)
     : settings_(Settings::of(options)),
       device_(std::move(device)),
-      target_(Target::named(device_ ? device_->info().arch : options.arch)),
+      target_(target_for(options.arch, device_.get(), settings_)),
       cache_(target_, settings_),
       setup_stream_(device_ ? device_->create_stream() : nullptr) {}
 
 std::string Engine::toolchain() {
-  std::string templates;
-  for (const auto& [file, text] : embedded_templates()) {
-    if (!file.starts_with("check/")) templates += text;  // those are no part of a plan
-  }
-  return formatted("nttforge {}+{:.8}; {};{}", NTTFORGE_VERSION, digest(templates),
+  return formatted("nttforge {}+{}; {};{}", NTTFORGE_VERSION, settings_.templates_name(),
                    cache_.compiler().version(), device_ ? " " + device_->info().driver : "");
 }
 

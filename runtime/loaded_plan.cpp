@@ -94,11 +94,17 @@ CheckedCall LoadedPlan::check(const Call& call) const {
 }
 
 void LoadedPlan::launch(const CheckedCall& checked, Stream stream, void* workspace) const {
+  if (checked.route.copies_input) {
+    device_->copy(stream, Device::Direction::within, workspace, checked.call.in.address,
+                  checked.workspace_bytes);
+  }
+  launch_steps(checked, checked.route.launches, stream, workspace);
+}
+
+void LoadedPlan::launch_steps(const CheckedCall& checked, std::span<const Launch> steps,
+                              Stream stream, void* workspace) const {
   const auto& [call, extent, route, workspace_bytes] = checked;
   const Shape& shape = transform_.shape;
-  if (route.copies_input)
-    device_->copy(stream, Device::Direction::within, workspace, call.in.address, workspace_bytes);
-
   // By BufferRole. No launch writes to the first two.
   const std::array<void*, 4> bases{const_cast<void*>(call.in.address),
                                    const_cast<void*>(call.in2.address), call.out.address,
@@ -113,7 +119,7 @@ void LoadedPlan::launch(const CheckedCall& checked, Stream stream, void* workspa
 
   void* const counters = counters_.claim(stream, call.out.address);
   PassArguments arguments;
-  for (const auto& [index, from, from2, via, to] : route.launches) {
+  for (const auto& [index, from, from2, via, to] : steps) {
     const Pass& pass = passes_[index];
     for (unsigned place = 0; place < extent.limbs; ++place) {
       const unsigned limb = call.limbs.empty() ? place : call.limbs[place];

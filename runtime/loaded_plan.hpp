@@ -35,6 +35,10 @@ class LoadedPlan {
 
   void launch(const CheckedCall& checked, Stream stream, void* workspace) const;
 
+  /// Some of the launches of the call's route.
+  void launch_steps(const CheckedCall& checked, std::span<const Launch> steps, Stream stream,
+                    void* workspace) const;
+
  private:
   std::shared_ptr<Device> device_;
   Transform transform_;

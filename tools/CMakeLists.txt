@@ -3,12 +3,15 @@ nttforge_embed(embedded_suites "${CMAKE_CURRENT_SOURCE_DIR}/suites" "*.csv" embe
 nttforge_library(
   nttforge_tools
   ${embedded_source}
+  bench/bench.cpp
+  bench/compare.cpp
+  bench/files.cpp
+  bench/method.cpp
+  bench/thermometer.cpp
   check/edge_values.cpp
   check/gates.cpp
   check/timer.cpp
   check/workbench.cpp
-  cli/bench.cpp
-  cli/bench_files.cpp
   cli/commands.cpp
   cli/data_file.cpp
   cli/db.cpp
@@ -22,6 +25,7 @@ nttforge_library(
   cli/text_input.cpp
   cli/tune.cpp
   cli/verify.cpp
+  probe/probe.cpp
   tune/compile_pool.cpp
   tune/device_judge.cpp
   tune/isolated_judge.cpp

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "generator/names.hpp"
 
 namespace nttforge {
@@ -49,6 +51,9 @@ inline bool is_better_founded(const Record& challenger, const Record& holder) {
 
 /// The present moment, as records spell it.
 std::string date_now();
+
+/// What `probe` measured on one card, by name.
+using Probes = std::map<std::string, double>;
 
 /// A code object in a packed database.
 struct PackedCode {

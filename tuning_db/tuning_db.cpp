@@ -25,6 +25,11 @@ CREATE TABLE winners (
 CREATE TABLE code (
   source_digest TEXT PRIMARY KEY, bytes BLOB NOT NULL, code_digest TEXT NOT NULL,
   ran_on TEXT NOT NULL);
+)",
+                                                                       R"(
+CREATE TABLE probes (
+  device TEXT NOT NULL, name TEXT NOT NULL, value REAL NOT NULL, date TEXT NOT NULL,
+  UNIQUE (device, name));
 )"};
 
 constexpr std::string_view columns =
@@ -88,7 +93,7 @@ void TuningDb::prepare(Access access) {
     db_ = std::make_unique<SQLite::Database>(path.string(), SQLite::OPEN_READWRITE,
                                              reader_patience_ms);
     db_->exec("PRAGMA query_only = ON");
-    has_tables_ = checked_version(*db_) > 0;
+    version_ = checked_version(*db_);
     return;
   }
   std::filesystem::create_directories(path.parent_path());
@@ -119,7 +124,7 @@ void TuningDb::insert(std::string_view table, const Record& record) {
 }
 
 std::vector<Record> TuningDb::select(std::string_view table, std::string_view shape) const {
-  if (!has_tables_) return {};
+  if (version_ == 0) return {};
   return guarded([&] {
     SQLite::Statement rows(*db_, formatted("SELECT {} FROM {} WHERE shape {} ? ORDER BY rowid",
                                            columns, table, shape.empty() ? ">=" : "="));
@@ -177,6 +182,35 @@ std::size_t TuningDb::prune_trials(const std::function<bool(const Record&)>& sta
   return deleted;
 }
 
+void TuningDb::set_probes(const std::string& device, const Probes& probes) {
+  atomically([&] {
+    guarded([&] {
+      SQLite::Statement clear(*db_, "DELETE FROM probes WHERE device = ?");
+      clear.bind(1, device);
+      clear.exec();
+      for (const auto& [name, value] : probes) {
+        SQLite::Statement add(*db_, "INSERT INTO probes VALUES (?, ?, ?, ?)");
+        add.bind(1, device);
+        add.bind(2, name);
+        add.bind(3, value);
+        add.bind(4, date_now());
+        add.exec();
+      }
+    });
+  });
+}
+
+Probes TuningDb::probes(const std::string& device) const {
+  Probes found;
+  if (version_ < 2) return found;
+  guarded([&] {
+    SQLite::Statement rows(*db_, "SELECT name, value FROM probes WHERE device = ?");
+    rows.bind(1, device);
+    while (rows.executeStep()) found[rows.getColumn(0).getString()] = rows.getColumn(1).getDouble();
+  });
+  return found;
+}
+
 void TuningDb::add_code(const PackedCode& code) {
   guarded([&] {
     SQLite::Statement statement(*db_, "INSERT OR REPLACE INTO code VALUES (?, ?, ?, ?)");
@@ -189,7 +223,7 @@ void TuningDb::add_code(const PackedCode& code) {
 }
 
 std::optional<PackedCode> TuningDb::code(const std::string& source_digest) const {
-  if (!has_tables_) return std::nullopt;
+  if (version_ == 0) return std::nullopt;
   return guarded([&]() -> std::optional<PackedCode> {
     SQLite::Statement row(*db_,
                           "SELECT bytes, code_digest, ran_on FROM code WHERE source_digest = ?");
@@ -202,7 +236,7 @@ std::optional<PackedCode> TuningDb::code(const std::string& source_digest) const
 
 std::vector<std::string> TuningDb::source_digests() const {
   std::vector<std::string> digests;
-  if (!has_tables_) return digests;
+  if (version_ == 0) return digests;
   guarded([&] {
     for (SQLite::Statement rows(*db_, "SELECT source_digest FROM code"); rows.executeStep();) {
       digests.push_back(rows.getColumn(0).getString());

@@ -18,7 +18,7 @@ class TuningDb {
  public:
   enum class Access { read, write };
 
-  static constexpr int format_version = 1;
+  static constexpr int format_version = 2;
 
   static std::filesystem::path file_in(const std::filesystem::path& folder, std::string_view arch);
 
@@ -32,6 +32,10 @@ class TuningDb {
   /// `displaces` says that it stays. Returns whether it was stored.
   using Rule = std::function<bool(const Record& challenger, const Record& holder)>;
   bool offer_winner(const Record& winner, const Rule& displaces = is_better_founded);
+
+  /// Replaces all that is known of `device`.
+  void set_probes(const std::string& device, const Probes& probes);
+  Probes probes(const std::string& device) const;
 
   void add_code(const PackedCode& code);
   std::optional<PackedCode> code(const std::string& source_digest) const;
@@ -60,7 +64,7 @@ class TuningDb {
 
   std::filesystem::path file_;
   std::unique_ptr<SQLite::Database> db_;
-  bool has_tables_ = true;
+  int version_ = format_version;  ///< A reader leaves an older file as it is. 0 if it is empty.
   bool in_transaction_ = false;
 };
 

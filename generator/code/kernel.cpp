@@ -44,7 +44,7 @@ json amd_context(const Target& target, unsigned wave) {
           {"carry_gap", target.carry_gap},
           {"add_with_carry", rdna ? "v_add_co_ci_u32" : "v_addc_co_u32"},
           {"sub_with_borrow", rdna ? "v_sub_co_ci_u32" : "v_subb_co_u32"},
-          {"fast_multiplier", target.multiplies_per_clock == target.adds_per_clock}};
+          {"fast_multiplier", target.fast_multiplier}};
 }
 
 }  // namespace
@@ -74,8 +74,10 @@ Kernel render_kernel(const std::string& file, const std::string& name, json cont
                   {"resident_waves", ceil_div(u64{resident_blocks} * block_threads, u64{4} * wave)},
                   {"lds_bytes", lds_bytes}});
   if (target.backend == Backend::hip) context["amd"] = amd_context(target, wave);
+  const Templates& templates =
+      target.custom_templates ? *target.custom_templates : Templates::stock();
   return {name,
-          render_template(file, context),
+          templates.render(file, context),
           context.dump(),
           threads,
           lds_bytes,

@@ -2,47 +2,62 @@
 
 #include <inja/inja.hpp>
 #include <mutex>
+#include <set>
 #include <sstream>
 
+#include "generator/support.hpp"
+
 namespace nttforge {
-namespace {
 
-/// Parses each template once, when it is first needed.
-class Templates {
- public:
-  Templates() {
-    environment_.set_trim_blocks(true);
-    environment_.set_lstrip_blocks(true);
-    environment_.set_search_included_templates_in_files(false);
-    environment_.set_include_callback(
-        [this](const auto& /*folder*/, const std::string& file) { return parsed(file); });
+struct Templates::Parsed {
+  const inja::Template& get(const Files& files, const std::string& file) {
+    if (templates.contains(file)) return templates.at(file);
+    if (!files.contains(file)) fail("there is no template {}", quote(file));
+    if (!opened.insert(file).second) fail("the template {} includes itself", quote(file));
+    try {
+      return templates.emplace(file, environment.parse(files.at(file))).first->second;
+    } catch (const inja::InjaError& error) {
+      fail("the template {}, line {}: {}", quote(file), error.location.line, error.message);
+    }
   }
 
-  std::string render(const std::string& file, const nlohmann::json& context) {
-    const std::lock_guard lock(mutex_);
-    std::ostringstream text;
-    text.imbue(std::locale::classic());  // the host program's locale may group digits
-    environment_.render_to(text, parsed(file), context);
-    return text.str();
-  }
-
- private:
-  const inja::Template& parsed(const std::string& file) {
-    if (!parsed_.contains(file))
-      parsed_.emplace(file, environment_.parse(embedded_templates().at(file)));
-    return parsed_.at(file);
-  }
-
-  std::mutex mutex_;
-  inja::Environment environment_;
-  std::map<std::string, inja::Template> parsed_;
+  std::mutex mutex;
+  inja::Environment environment;
+  std::map<std::string, inja::Template> templates;
+  std::set<std::string> opened;  ///< During one rendering.
 };
 
-}  // namespace
+Templates::Templates(Files replacements)
+    : files_(std::move(replacements)), parsed_(std::make_unique<Parsed>()) {
+  files_.insert(embedded_templates().begin(), embedded_templates().end());
+  inja::Environment& environment = parsed_->environment;
+  environment.set_trim_blocks(true);
+  environment.set_lstrip_blocks(true);
+  environment.set_search_included_templates_in_files(false);
+  environment.set_include_callback([this](const auto& /*folder*/, const std::string& file) {
+    return parsed_->get(files_, file);
+  });
+}
 
-std::string render_template(const std::string& file, const nlohmann::json& context) {
-  static Templates templates;
-  return templates.render(file, context);
+Templates::~Templates() = default;
+
+const Templates& Templates::stock() {
+  static const Templates templates;
+  return templates;
+}
+
+std::string Templates::render(const std::string& file, const nlohmann::json& context) const {
+  const std::lock_guard lock(parsed_->mutex);
+  parsed_->opened.clear();
+  std::ostringstream text;
+  text.imbue(std::locale::classic());  // the host program's locale may group digits
+  try {
+    parsed_->environment.render_to(text, parsed_->get(files_, file), context);
+  } catch (const inja::InjaError& error) {
+    fail("the template {} or one that it includes, line {}: {}", quote(file), error.location.line,
+         error.message);
+  }
+  return text.str();
 }
 
 }  // namespace nttforge

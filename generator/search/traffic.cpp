@@ -8,14 +8,14 @@ namespace {
 // Fitted with the constants of cost_model.cpp.
 constexpr double run_cost = 36;          // in bytes' worth of memory time, for each run of a tile
 constexpr double cache_run_cost = 5.7;   // and of cache time, for each run of a wave
-constexpr double partial_cost = 1.4;    // for each further store that one sector takes
+constexpr double partial_cost = 1.4;     // for each further store that one sector takes
 constexpr double unaligned_cost = 0.51;  // for a matrix whose rows straddle sectors
 
 // Shares of the cache.
 constexpr double kept_share = 0.22;  // what stays there from one pass to the next
 constexpr double kept_with_evict = 0.25;
 constexpr double table_room = 0.091;  // a larger table is read anew for each transform
-constexpr double chain_room = 0.8;   // of Target::chain_megabytes, before the first misses
+constexpr double chain_room = 0.8;    // of Target::chain_megabytes, before the first misses
 
 // What a byte of twiddles costs, against one of data.
 constexpr double table_miss_cost = 1;

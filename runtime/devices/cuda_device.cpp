@@ -115,7 +115,8 @@ std::vector<DeviceInfo> list_cuda_devices() {
         {Backend::cuda, ordinal,
          formatted("sm_{}{}", attribute(capability_major), attribute(capability_minor)),
          name.data(), attribute(multiprocessor_count), memory,
-         formatted("CUDA driver {}.{}", version / 1000, version % 1000 / 10)});
+         formatted("CUDA driver {}.{}", version / 1000, version % 1000 / 10),
+         driver.pci_bus(device)});
   }
   return devices;
 }

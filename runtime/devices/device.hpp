@@ -19,6 +19,7 @@ struct DeviceInfo {
   unsigned units = 0;
   u64 memory_bytes = 0;
   std::string driver;
+  std::string pci_bus{};  ///< "0000:3b:00.0"
 
   /// Tells apart the cards of one architecture. Databases store this text.
   std::string model() const { return formatted("{}, {} units", name, units); }
@@ -52,6 +53,9 @@ class Device : public std::enable_shared_from_this<Device> {
   virtual void release(void* memory) noexcept = 0;
   virtual u64 free_bytes() = 0;
 
+  /// Host memory that kernels can read at the same address, and that copies need not stage.
+  virtual std::shared_ptr<void> allocate_pinned(u64 bytes) = 0;
+
   virtual std::shared_ptr<Function> load(const Kernel& kernel, const std::string& code) = 0;
 
   /// A stream that does not wait for the default one.
@@ -67,9 +71,15 @@ class Device : public std::enable_shared_from_this<Device> {
   /// Captures what `enqueue` puts on the stream in a graph; the result launches that graph.
   virtual Action record(Stream stream, const Action& enqueue) = 0;
 
-  /// Enqueues `prepare` and `work` by turns, and gives the milliseconds of each `work`.
-  virtual std::vector<double> time(Stream stream, unsigned count, const Action& prepare,
-                                   const Action& work) = 0;
+  /// What to do for each sample of `time`, in this order.
+  struct Sample {
+    Action prepare = [] {};
+    Action work;
+    Action queued = [] {};  ///< Called once the work and the events around it are in the stream.
+  };
+
+  /// The milliseconds of each `work`.
+  virtual std::vector<double> time(Stream stream, unsigned count, const Sample& sample) = 0;
 
  private:
   DeviceInfo info_;

@@ -6,6 +6,7 @@ namespace {
 // These values are the same in hip_runtime_api.h and cuda.h.
 constexpr int out_of_memory = 2;
 constexpr unsigned non_blocking_stream = 1;
+constexpr unsigned mapped_memory = 2;
 constexpr int thread_local_capture = 1;
 constexpr std::uintptr_t per_thread_stream = 2;
 
@@ -21,6 +22,9 @@ GpuDriver::GpuDriver(Backend backend, const SharedLibrary& library) {
   bind(error_text, "hipDrvGetErrorString", "cuGetErrorString");
   bind(allocate, "hipMalloc", "cuMemAlloc_v2");
   bind(release, "hipFree", "cuMemFree_v2");
+  bind(allocate_pinned, "hipHostMalloc", "cuMemHostAlloc");
+  bind(release_pinned, "hipHostFree", "cuMemFreeHost");
+  bind(pci_bus_id, "hipDeviceGetPCIBusId", "cuDeviceGetPCIBusId");
   bind(memory_info, "hipMemGetInfo", "cuMemGetInfo_v2");
   bind(copy[0], "hipMemcpyHtoDAsync", "cuMemcpyHtoDAsync_v2");
   bind(copy[1], "hipMemcpyDtoHAsync", "cuMemcpyDtoHAsync_v2");
@@ -54,6 +58,12 @@ void GpuDriver::check(int status, std::string_view doing) const {
       formatted("cannot {}: {} (error {})", doing, text != nullptr ? text : "unknown", status);
   if (status == out_of_memory) throw OutOfMemory(message);
   throw Error(message);
+}
+
+std::string GpuDriver::pci_bus(int device) const {
+  std::array<char, 32> text{};
+  pci_bus_id(text.data(), text.size() - 1, device);  // a card with none has only no thermometer
+  return text.data();
 }
 
 /// The caller's current device is put back after every call.
@@ -127,6 +137,13 @@ void GpuDevice::release(void* memory) noexcept {
   driver_.release(memory);
 }
 
+std::shared_ptr<void> GpuDevice::allocate_pinned(u64 bytes) {
+  const Current current(*this);
+  void* memory = nullptr;
+  driver_.check(driver_.allocate_pinned(&memory, bytes, mapped_memory), "pin host memory");
+  return own(memory, driver_.release_pinned);
+}
+
 u64 GpuDevice::free_bytes() {
   const Current current(*this);
   std::size_t free = 0;
@@ -192,8 +209,7 @@ Action GpuDevice::record(Stream stream, const Action& enqueue) {
   };
 }
 
-std::vector<double> GpuDevice::time(Stream stream, unsigned count, const Action& prepare,
-                                    const Action& work) {
+std::vector<double> GpuDevice::time(Stream stream, unsigned count, const Sample& sample) {
   const Current current(*this);
   std::vector<std::shared_ptr<void>> events;
   for (unsigned i = 0; i < 2 * count; ++i) {
@@ -202,8 +218,9 @@ std::vector<double> GpuDevice::time(Stream stream, unsigned count, const Action&
     events.push_back(own(event, driver_.destroy_event));
   }
   for (std::size_t i = 0; i < events.size(); ++i) {
-    i % 2 == 0 ? prepare() : work();
+    i % 2 == 0 ? sample.prepare() : sample.work();
     driver_.check(driver_.record_event(events[i].get(), stream), "record an event");
+    if (i % 2 == 1) sample.queued();
   }
   synchronize(stream);
   std::vector<double> times;

@@ -12,6 +12,7 @@ class GpuDriver {
   GpuDriver(Backend backend, const SharedLibrary& library);
 
   void check(int status, std::string_view doing) const;
+  std::string pci_bus(int device) const;
 
   template <class... Args>
   using Entry = int (*)(Args...);
@@ -22,6 +23,9 @@ class GpuDriver {
   Entry<void**, std::size_t> allocate;
   Entry<void*> release, unload_module, destroy_stream, synchronize, destroy_event, destroy_graph,
       destroy_executable;
+  Entry<void**, std::size_t, unsigned> allocate_pinned;
+  Entry<void*> release_pinned;
+  Entry<char*, int, int> pci_bus_id;
   Entry<std::size_t*, std::size_t*> memory_info;
   std::array<Entry<void*, const void*, std::size_t, Stream>, 3> copy;  ///< By Device::Direction.
   Entry<void*, unsigned char, std::size_t, Stream> fill;
@@ -46,6 +50,7 @@ class GpuDevice : public Device {
   void* allocate(u64 bytes) override;
   void release(void* memory) noexcept override;
   u64 free_bytes() override;
+  std::shared_ptr<void> allocate_pinned(u64 bytes) override;
   std::shared_ptr<Function> load(const Kernel& kernel, const std::string& code) override;
   std::shared_ptr<void> create_stream() override;
   void copy(Stream stream, Direction direction, void* to, const void* from, u64 bytes) override;
@@ -54,8 +59,7 @@ class GpuDevice : public Device {
   bool is_capturing(Stream stream) override;
   bool orders_work(Stream stream) override;
   Action record(Stream stream, const Action& enqueue) override;
-  std::vector<double> time(Stream stream, unsigned count, const Action& prepare,
-                           const Action& work) override;
+  std::vector<double> time(Stream stream, unsigned count, const Sample& sample) override;
 
  protected:
   struct Launch {

@@ -73,7 +73,8 @@ std::vector<DeviceInfo> list_hip_devices() {
     }
     devices.push_back({Backend::hip, ordinal, properties.arch.data(), name,
                        unsigned(properties.units), properties.memory_bytes,
-                       formatted("HIP {}.{}", version / 10'000'000, version / 100'000 % 100)});
+                       formatted("HIP {}.{}", version / 10'000'000, version / 100'000 % 100),
+                       driver.pci_bus(ordinal)});
   }
   return devices;
 }

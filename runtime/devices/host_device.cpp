@@ -64,6 +64,9 @@ class HostDevice final : public Device {
   }
 
   void release(void* memory) noexcept override { operator delete(memory, alignment); }
+  std::shared_ptr<void> allocate_pinned(u64 bytes) override {
+    return std::make_shared<std::byte[]>(bytes);
+  }
   u64 free_bytes() override { return info().memory_bytes; }
 
   std::shared_ptr<Function> load(const Kernel& kernel, const std::string& code) override {
@@ -85,16 +88,16 @@ class HostDevice final : public Device {
   bool orders_work(Stream /*stream*/) override { return false; }
   Action record(Stream /*stream*/, const Action& enqueue) override { return enqueue; }
 
-  std::vector<double> time(Stream /*stream*/, unsigned count, const Action& prepare,
-                           const Action& work) override {
+  std::vector<double> time(Stream /*stream*/, unsigned count, const Sample& sample) override {
     std::vector<double> times;
     for (unsigned i = 0; i < count; ++i) {
-      prepare();
+      sample.prepare();
       const auto start = std::chrono::steady_clock::now();
-      work();
+      sample.work();
       times.push_back(
           std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
               .count());
+      sample.queued();
     }
     return times;
   }

@@ -42,6 +42,9 @@ void write_all(int descriptor, std::string_view bytes, std::string_view name);
 FileDescriptor open_input(const std::filesystem::path& path);
 std::string read_file(const std::filesystem::path& path);
 
+/// The same without a byte-order mark. Refuses UTF-16 by name.
+std::string read_text(const std::string& path);
+
 /// Appears under its name, whole, on `commit`; until then whatever had that name is untouched.
 /// A pipe or device is written directly, and "-" is standard output.
 class OutputFile {

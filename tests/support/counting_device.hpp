@@ -43,6 +43,9 @@ class CountingDevice final : public Device {
   }
 
   bool orders_work(Stream stream) override { return inner_->orders_work(stream); }
+  std::shared_ptr<void> allocate_pinned(u64 bytes) override {
+    return inner_->allocate_pinned(bytes);
+  }
   u64 free_bytes() override { return capacity - allocated_bytes; }
   std::shared_ptr<void> create_stream() override { return inner_->create_stream(); }
   bool is_capturing(Stream stream) override { return inner_->is_capturing(stream); }
@@ -55,9 +58,8 @@ class CountingDevice final : public Device {
   void fill(Stream stream, void* to, unsigned char value, u64 bytes) override {
     inner_->fill(stream, to, value, bytes);
   }
-  std::vector<double> time(Stream stream, unsigned count, const Action& prepare,
-                           const Action& work) override {
-    return inner_->time(stream, count, prepare, work);
+  std::vector<double> time(Stream stream, unsigned count, const Sample& sample) override {
+    return inner_->time(stream, count, sample);
   }
 
  private:

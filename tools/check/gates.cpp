@@ -120,6 +120,10 @@ std::string check_deltas(const Engine& engine, const LoadedPlan& plan) {
 
 std::string check_samples(Workbench& bench, const Plan& plan, unsigned count) {
   bench.queue().execute(plan, bench.call());
+  return check_latest_output(bench, count);
+}
+
+std::string check_latest_output(Workbench& bench, unsigned count) {
   for (const Element element : sample_outputs(bench.transform(), count)) {
     expect_output(bench, element, direct_output(bench.transform(), bench.operands(), element));
   }

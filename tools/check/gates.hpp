@@ -11,6 +11,7 @@ std::string check_roots(const Transform& transform);
 std::string check_layouts(const std::vector<Pass>& passes);
 std::string check_deltas(const Engine& engine, const LoadedPlan& plan);
 std::string check_samples(Workbench& bench, const Plan& plan, unsigned count);
+std::string check_latest_output(Workbench& bench, unsigned count);
 std::string check_everything(Workbench& bench, const Plan& plan);
 
 }  // namespace nttforge

@@ -1,6 +1,8 @@
 #include "tools/check/timer.hpp"
 
+#include <atomic>
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 namespace nttforge {
 namespace {
@@ -8,6 +10,7 @@ namespace {
 constexpr double max_buffer_sets = 16;  // small problems are left in the cache
 constexpr double max_calls_per_graph = 256;
 constexpr u64 cache_flush_bytes = 256 << 20;
+constexpr unsigned samples_per_pass = 5;
 
 }  // namespace
 
@@ -44,7 +47,7 @@ Timer::Timer(Workbench& bench)
 Timer::Graph Timer::record(const Plan& plan, double milliseconds) {
   bench_.queue().reserve(plan);
   const double one_call = device_.time(
-      bench_.stream(), 1, [] {}, [&] { bench_.queue().execute(plan, calls_[0]); })[0];
+      bench_.stream(), 1, {.work = [&] { bench_.queue().execute(plan, calls_[0]); }})[0];
   const double wanted = std::min(std::ceil(milliseconds / one_call), max_calls_per_graph);
   // A GPU is worth timing over whole turns of the buffers; an emulator is far too slow for that.
   const bool slow = one_call > 20 * milliseconds;
@@ -61,17 +64,51 @@ Timer::Graph Timer::record(const Plan& plan, double milliseconds) {
 std::vector<double> Timer::steady(const Graph& graph, unsigned samples) {
   // The extra launch keeps the device busy while the first timed one is being queued.
   if (device_.info().backend != Backend::host) graph.launch();
-  std::vector<double> times = device_.time(
-      bench_.stream(), samples, [] {}, graph.launch);
+  std::vector<double> times = device_.time(bench_.stream(), samples, {.work = graph.launch});
   for (double& time : times) time /= graph.calls;
   return times;
 }
 
+std::vector<double> Timer::held(unsigned samples, bool cold, const Action& before,
+                                const Action& work) {
+  Engine& engine = bench_.engine();
+  if (cold && flush_.size() == 0) flush_ = Buffer(engine.device(), cache_flush_bytes);
+  if (!hold_) {
+    hold_ = engine.load({render_kernel("check/hold.j2", "hold", nlohmann::json::object(), {},
+                                       engine.target(), {.stages = {}, .threads = 1}, 0)})[0];
+    released_ = device_.allocate_pinned(sizeof(u32));
+  }
+  const std::atomic_ref released(*static_cast<u32*>(released_.get()));
+  released = ticket_;
+  const auto prepare = [&] {
+    if (cold) device_.fill(bench_.stream(), flush_.data(), 0, flush_.size());
+    const std::pair<const void*, u32> arguments{released_.get(), ++ticket_};
+    hold_->launch(bench_.stream(), {}, &arguments);
+    before();
+  };
+  return device_.time(bench_.stream(), samples, {prepare, work, [&] { released = ticket_; }});
+}
+
 std::vector<double> Timer::single(const Plan& plan, unsigned samples, bool cold) {
-  const Buffer flush(bench_.engine().device(), cold ? cache_flush_bytes : 0);
-  const auto call = [&] { bench_.queue().execute(plan, calls_[0]); };
-  const auto evict = [&] { device_.fill(bench_.stream(), flush.data(), 0, flush.size()); };
-  return device_.time(bench_.stream(), samples, cold ? Action(evict) : Action(call), call);
+  return held(
+      samples, cold, [] {}, [&] { bench_.queue().execute(plan, calls_[0]); });
+}
+
+std::vector<double> Timer::passes(const LoadedPlan& plan, bool cold) {
+  const CheckedCall call = plan.check(calls_[0]);
+  const Buffer workspace(bench_.engine().device(), call.workspace_bytes);
+  const auto launcher = [&](std::size_t first, std::size_t count) {
+    return [&, steps = std::span(call.route.launches).subspan(first, count)] {
+      plan.launch_steps(call, steps, bench_.stream(), workspace.data());
+    };
+  };
+  std::vector<double> times(plan.passes().size());
+  for (std::size_t step = 0; step < call.route.launches.size(); ++step) {
+    Samples samples;
+    samples.add(held(samples_per_pass, cold, launcher(0, step), launcher(step, 1)));
+    times[call.route.launches[step].pass] += samples.median();
+  }
+  return times;
 }
 
 }  // namespace nttforge

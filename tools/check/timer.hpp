@@ -10,6 +10,7 @@ class Samples {
   void add(const std::vector<double>& more) { append(values_, more); }
 
   std::size_t size() const { return values_.size(); }
+  const std::vector<double>& values() const { return values_; }
   double median() const { return percentile(50); }
   double percentile(unsigned percent) const;
 
@@ -38,14 +39,24 @@ class Timer {
 
   std::vector<double> steady(const Graph& graph, unsigned samples);
 
-  /// One call per sample; if `cold`, the cache is overwritten before each.
+  /// One call per sample. Each waits behind a spinning kernel until the host has queued it and its
+  /// events; if `cold`, the cache is overwritten before that.
   std::vector<double> single(const Plan& plan, unsigned samples, bool cold);
 
+  /// The median of each pass, timed in the same way after the passes before it.
+  std::vector<double> passes(const LoadedPlan& plan, bool cold);
+
  private:
+  std::vector<double> held(unsigned samples, bool cold, const Action& before, const Action& work);
+
   Workbench& bench_;
   Device& device_;
   std::vector<Buffer> buffers_;
   std::vector<Call> calls_;
+  Buffer flush_;
+  std::shared_ptr<Function> hold_;
+  std::shared_ptr<void> released_;  ///< The last ticket that may go on.
+  u32 ticket_ = 0;
 };
 
 }  // namespace nttforge

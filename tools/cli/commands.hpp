@@ -61,14 +61,6 @@ int run_command(const Request& request, const RunOptions& options);
 
 int verify_command(const Request& request);
 
-struct BenchOptions {
-  bool hot = false;
-  bool steady = false;
-  std::string json_out;
-  std::string csv_out;
-};
-int bench_command(const Request& request, const BenchOptions& options);
-
 int explain_command(const Request& request, bool as_json);
 
 struct EmitOptions {

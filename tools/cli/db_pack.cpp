@@ -1,5 +1,6 @@
 #include <set>
 
+#include "generator/search/space.hpp"
 #include "runtime/loaded_plan.hpp"
 #include "runtime/system/files.hpp"
 #include "tools/cli/db.hpp"
@@ -21,8 +22,14 @@ std::vector<std::pair<Transform, Choice>> plans_to_pack(const Engine& engine,
                        Choice{Schedule::parse(winner.schedule)});
   }
   if (!request.flags.empty() || !request.suite.empty()) {
-    for (const Workload& workload : request.workloads())
-      plans.emplace_back(workload.transform, engine.choose(workload.transform));
+    for (const Workload& workload : request.workloads()) {
+      Choice choice = engine.choose(workload.transform);
+      // A pack holds no probes, so its loader will go by the listed speeds.
+      const Target listed = Target::named(engine.target().arch);
+      if (choice.source == Source::heuristic)
+        choice.schedule = Space(workload.transform, listed).heuristic();
+      plans.emplace_back(workload.transform, choice);
+    }
   }
   if (plans.empty())
     fail("there is nothing to pack for {}: tune first, or name a problem or a suite",

@@ -5,8 +5,10 @@
 namespace nttforge {
 namespace {
 
-enum class Product { source, context, assembly, object };
-constexpr auto spellings(Product) { return std::array{"source", "context", "asm", "object"}; }
+enum class Product { source, context, assembly, object, templates };
+constexpr auto spellings(Product) {
+  return std::array{"source", "context", "asm", "object", "templates"};
+}
 
 std::string extension(Product product, Backend backend) {
   constexpr std::array<std::array<const char*, 3>, 4> by_backend{{{"hip", "cu", "cpp"},
@@ -23,15 +25,14 @@ std::string contents(Engine& engine, const Kernel& kernel, Product product) {
                                       : engine.code(kernel).bytes;
 }
 
-}  // namespace
+using Files = std::vector<std::pair<std::string, std::string>>;
 
-int emit_command(const Request& request, const EmitOptions& options) {
+Files kernel_files(const Request& request, Product product) {
   const Transform transform = request.transform();
-  const auto product = parse_name<Product>(options.what, "--what");
   Engine engine(request.context, Engine::DeviceUse::if_present);
   const Target& target = engine.target();
 
-  std::vector<std::pair<std::string, std::string>> files;
+  Files files;
   const std::vector<Kernel> kernels =
       plan_kernels(transform.shape, target, engine.choose(transform, request.schedule).schedule);
   for (const Kernel& kernel : kernels) {
@@ -40,10 +41,24 @@ int emit_command(const Request& request, const EmitOptions& options) {
     files.emplace_back(formatted("{}_{}.{}", role, kernel.name, extension(product, target.backend)),
                        contents(engine, kernel, product));
   }
+  return files;
+}
 
+}  // namespace
+
+int emit_command(const Request& request, const EmitOptions& options) {
+  const auto product = parse_name<Product>(options.what, "--what");
   const std::filesystem::path folder = options.folder;
-  std::filesystem::create_directories(folder);
+  const Files files = product == Product::templates
+                          ? Files(embedded_templates().begin(), embedded_templates().end())
+                          : kernel_files(request, product);
   for (const auto& [name, bytes] : files) {
+    const std::filesystem::path file = folder / name;
+    if (product == Product::templates && std::filesystem::exists(file) && read_file(file) != bytes)
+      fail("{} has been edited, and would be lost: choose another folder", file.string());
+  }
+  for (const auto& [name, bytes] : files) {
+    std::filesystem::create_directories((folder / name).parent_path());
     write_file(folder / name, bytes);
     print_text((folder / name).string());
   }

@@ -1,6 +1,8 @@
 #include <CLI/CLI.hpp>
 
+#include "tools/bench/bench.hpp"
 #include "tools/cli/db.hpp"
+#include "tools/probe/probe.hpp"
 #include "tools/tune/compile_pool.hpp"
 #include "tools/tune/judge.hpp"
 
@@ -28,6 +30,8 @@ class CommandLine {
       return explain_command(request_, json_);
     }).add_flag("--json", json_, "Print JSON");
     add_emit();
+    with_context(command("probe", "Measure the device's ceilings",
+                         [this] { return probe_command(request_); }));
     command("devices", "List devices and compilers", devices_command);
     add_db();
     add_workers();
@@ -87,11 +91,18 @@ class CommandLine {
     return sub;
   }
 
+  CLI::App& with_templates(CLI::App& sub) {
+    sub.add_option("--templates", request_.context.templates,
+                   "Use this folder's templates in place of the stock ones")
+        ->type_name("DIR");
+    return sub;
+  }
+
   CLI::App& on_problem(const std::string& name, const std::string& help,
                        const std::function<int()>& action) {
     CLI::App& sub = with_context(with_problem(command(name, help, action)));
-    sub.add_option("--schedule", request_.schedule,
-                   "Force a schedule, in the form that explain prints");
+    with_templates(sub).add_option("--schedule", request_.schedule,
+                                   "Force a schedule, in the form that explain prints");
     return sub;
   }
 
@@ -137,16 +148,37 @@ class CommandLine {
         on_problem("bench", "Time plans", [this] { return bench_command(request_, bench_); }));
     auto* const hot =
         sub.add_flag("--hot", bench_.hot, "Time each call without clearing the cache first");
-    sub.add_flag("--steady", bench_.steady, "Time many calls in one graph, over rotating buffers")
-        ->excludes(hot);
-    sub.add_option("--json-out", bench_.json_out, "Write primbench's JSON")->type_name("FILE");
-    sub.add_option("--csv-out", bench_.csv_out, "Write primbench's CSV")->type_name("FILE");
+    auto* const steady = sub.add_flag("--steady", bench_.steady,
+                                      "Time many calls in one graph, over rotating buffers")
+                             ->excludes(hot);
+    auto* const json =
+        sub.add_option("--json-out", bench_.json_out, "Write primbench's JSON")->type_name("FILE");
+    auto* const csv =
+        sub.add_option("--csv-out", bench_.csv_out, "Write primbench's CSV")->type_name("FILE");
+    auto* const once = sub.add_flag("--once", bench_.once,
+                                    "Make one checked call and time nothing, for a profiler")
+                           ->excludes(hot, steady, json, csv);
+    sub.add_option("--compare", bench_.compare,
+                   "Compare two JSON files, and fail if the second is slower")
+        ->expected(2)
+        ->type_name("OLD NEW")
+        ->excludes(hot, steady, json, csv, once);
+    sub.add_option("--filter", bench_.filter, "Take the rows whose names match")
+        ->type_name("REGEX");
+    sub.add_option("--seed", bench_.seed, "For the random input");
+    for (const auto& [name, member, least, most, help] : method_settings) {
+      sub.add_option(formatted("--{}", name), bench_.method.*member, help)
+          ->check(CLI::Range(least, most))
+          ->capture_default_str()
+          ->excludes(steady)
+          ->group("Method");
+    }
   }
 
   void add_emit() {
     CLI::App& sub = on_problem("emit", "Write the generated code",
                                [this] { return emit_command(request_, emit_); });
-    sub.add_option("--what", emit_.what, "source (default), context, asm or object");
+    sub.add_option("--what", emit_.what, "source (default), context, asm, object or templates");
     sub.add_option("--out", emit_.folder, "The folder to write to")->type_name("DIR")->required();
   }
 
@@ -192,7 +224,7 @@ class CommandLine {
       return 0;
     };
     with_context(command("compile-worker", "", compile)).group("");
-    with_context(command("judge-worker", "", judge)).group("");
+    with_templates(with_context(command("judge-worker", "", judge))).group("");
   }
 
   CLI::App app_{"Generates, tunes and runs number-theoretic transforms on GPUs.", "nttforge"};

@@ -14,14 +14,6 @@ std::string trimmed(std::string_view text) {
 
 }  // namespace
 
-std::string read_text(const std::string& path) {
-  std::string text = read_file(path);
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
-    fail("{} is UTF-16: save it as UTF-8", path);
-  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-  return text;
-}
-
 std::vector<CsvRow> parse_csv(std::string_view text, char separator) {
   std::vector<CsvRow> rows{{1, {""}}};
   unsigned line = 1;

@@ -1,11 +1,8 @@
 #pragma once
 
-#include "generator/support.hpp"
+#include "runtime/system/files.hpp"
 
 namespace nttforge {
-
-/// A text file, or standard input for "-", without its byte-order mark. Refuses UTF-16 by name.
-std::string read_text(const std::string& path);
 
 struct CsvRow {
   unsigned line;

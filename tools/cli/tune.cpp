@@ -150,9 +150,7 @@ int tune_command(const Request& request, const TuneOptions& options) {
                                                         : Engine::DeviceUse::if_present);
   const Target& target = engine.target();
   engine.cache().compiler();
-  if (engine.settings().database.empty())
-    fail<Error>("there is nowhere to save plans: pass --db, or set NTTFORGE_DB or HOME");
-  const std::filesystem::path file = TuningDb::file_in(engine.settings().database, target.arch);
+  const std::filesystem::path file = engine.settings().database_to_write(target.arch);
   TuningDb database(file, TuningDb::Access::write);
   announce(engine, file);
 
@@ -162,6 +160,8 @@ int tune_command(const Request& request, const TuneOptions& options) {
   std::vector<std::string> judge_command{program, "judge-worker", "--device",
                                          std::to_string(request.context.device)};
   if (!request.context.arch.empty()) judge_command.push_back("--arch=" + request.context.arch);
+  if (!request.context.templates.empty())
+    judge_command.push_back("--templates=" + request.context.templates);
   const auto judge =
       engine.device() ? isolated_judge(judge_command, patience) : model_judge(engine);
   Tuner tuner{engine, pool, *judge, database, restriction, request.schedule, options.exhaustive};

@@ -133,6 +133,10 @@ struct ContextOptions {
 
   /// Hears of trouble that nttforge worked around, such as a damaged database.
   std::function<void(const std::string&)> warn{};
+
+  /// A folder of templates to use in place of the stock ones of the same names. Plans tuned with
+  /// them are kept in a database folder of their own.
+  std::string templates{};
 };
 
 /// One device. Safe to share among threads; plans, queues and buffers may outlive it.

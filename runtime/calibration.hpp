@@ -1,0 +1,17 @@
+// Puts a card's measured speeds in place of those of its family's best-known card.
+#pragma once
+
+#include "runtime/devices/device.hpp"
+#include "runtime/settings.hpp"
+
+namespace nttforge {
+
+// The names of the probes that the cost model and the floors take.
+inline constexpr const char* memory_probe = "copy, 16-byte accesses";  // GB/s
+inline constexpr const char* add_probe = "32-bit adds";                // billions a second
+inline constexpr const char* multiply_probe = "wide multiplies";
+
+/// Changes nothing unless `probe` has run on this model of card.
+void calibrate(Target& target, const DeviceInfo& device, const Settings& settings);
+
+}  // namespace nttforge
