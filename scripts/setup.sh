@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what building and testing need, and says what. `--lint` adds the linters.
+# Installs what building and testing need, and says what. `--lint` adds the linters and Chromium.
 # What it cannot install, CMake fetches; GPU compilers then come from your own ROCm or CUDA.
 set -euo pipefail
 deps="$(cd "$(dirname "$0")/.." && pwd)/.deps"
@@ -7,7 +7,7 @@ deps="$(cd "$(dirname "$0")/.." && pwd)/.deps"
 packages=(g++ make cmake git libcli11-dev libfmt-dev libsqlitecpp-dev libsqlite3-dev
   nlohmann-json3-dev libxxhash-dev libgtest-dev libgmock-dev libntl-dev
   python3-jinja2 locales)
-[[ ${1:-} == --lint ]] && packages+=(clang-format clang-tidy)
+[[ ${1:-} == --lint ]] && packages+=(clang-format clang-tidy chromium)
 
 install_debian_packages() {
   local missing=() available=() as_root=()
