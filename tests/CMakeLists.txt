@@ -13,6 +13,7 @@ add_executable(
   nttforge_tests
   api_test.cpp
   arithmetic_test.cpp
+  bench_test.cpp
   chain_test.cpp
   cli_test.cpp
   codegen_test.cpp
@@ -22,9 +23,11 @@ add_executable(
   ntl_test.cpp
   problem_test.cpp
   property_test.cpp
+  report_test.cpp
   search_test.cpp
   support/draws.cpp
   support/fixtures.cpp
+  templates_test.cpp
   transform_test.cpp
   tuner_test.cpp)
 nttforge_settings(nttforge_tests)

@@ -31,6 +31,8 @@ TEST_F(Databases, OfEveryReleasedFormatOpenWhole) {
     EXPECT_FALSE(TuningDb(path("db/sm_90.db"), Access::write).source_digests().empty());
     EXPECT_EQ(nttforge("db export --trials").output, read_file(sample + "/records.jsonl"));
     EXPECT_EQ(nttforge("db check").status, 0);
+    EXPECT_EQ(TuningDb(path("db/sm_90.db"), Access::read).probes("a card").size(),
+              version < 2 ? 0 : 1);
   }
 }
 

@@ -3,6 +3,7 @@
 #include "tools/bench/bench.hpp"
 #include "tools/cli/db.hpp"
 #include "tools/probe/probe.hpp"
+#include "tools/report/report.hpp"
 #include "tools/tune/compile_pool.hpp"
 #include "tools/tune/judge.hpp"
 
@@ -34,6 +35,11 @@ class CommandLine {
                          [this] { return probe_command(request_); }));
     command("devices", "List devices and compilers", devices_command);
     add_db();
+    with_context(command("report", "Draw the databases as one HTML page",
+                         [this] { return report_command(request_, report_file_); }))
+        .add_option("--out", report_file_, "The file to write, or -")
+        ->type_name("FILE")
+        ->required();
     add_workers();
   }
 
@@ -234,6 +240,7 @@ class CommandLine {
   BenchOptions bench_;
   EmitOptions emit_;
   DbOptions db_;
+  std::string report_file_;
   bool json_ = false;
   int status_ = 0;
 };
