@@ -9,6 +9,7 @@ nttforge_library(
   compilers/host_compiler.cpp
   compilers/nvrtc.cpp
   compilers/rtc.cpp
+  compilers/sass.cpp
   context.cpp
   devices/cuda_device.cpp
   devices/device.cpp

@@ -4,6 +4,7 @@
 
 #include "generator/code/kernel.hpp"
 #include "generator/search/cost_model.hpp"
+#include "runtime/compilers/instruction_counts.hpp"
 
 namespace nttforge {
 
@@ -22,6 +23,10 @@ class Compiler {
 
   virtual std::string assembly(const Kernel& kernel) const = 0;
   virtual Resources resources(const std::string& code) const = 0;
+
+  /// None unless the target is a GPU.
+  virtual std::optional<InstructionCounts> instructions(const Kernel& kernel,
+                                                        const std::string& code) const = 0;
 };
 
 /// The first error in a compiler's log.

@@ -19,23 +19,33 @@ nlohmann::json kernel_metadata(const std::string& code) {
   return nlohmann::json::from_msgpack(pack).at("amdhsa.kernels").at(0);
 }
 
+InstructionKind kind_of_mnemonic(std::string_view name) {
+  using Kind = InstructionKind;
+  const auto starts = [&](std::initializer_list<std::string_view> prefixes) {
+    return std::ranges::any_of(prefixes,
+                               [&](std::string_view prefix) { return name.starts_with(prefix); });
+  };
+  if (starts(
+          {"v_mul_lo_u32", "v_mul_hi_u32", "v_mul_hi_i32", "v_mad_u64", "v_mad_i64", "v_mad_co_"}))
+    return Kind::multiply;
+  if (starts({"v_"})) return Kind::alu;
+  if (starts({"ds_"})) return Kind::lds;
+  if (starts({"global_", "flat_", "buffer_", "scratch_"})) return Kind::memory;
+  const bool controls = starts({"s_wait", "s_delay", "s_nop", "s_clause", "s_barrier", "s_branch",
+                                "s_cbranch", "s_sendmsg", "s_endpgm"});
+  return controls ? Kind::other : Kind::scalar;
+}
+
 /// Vector instructions by their issue cost: 64-bit shifts and comparisons take two adds' time.
 InstructionMix count_instructions(std::string_view listing) {
   InstructionMix mix;
   for (const std::string_view line : split(listing, "\n")) {
     const std::string_view name = split(line, " \t").at(0);
-    const auto starts = [&](std::initializer_list<std::string_view> prefixes) {
-      return std::ranges::any_of(prefixes,
-                                 [&](std::string_view prefix) { return name.starts_with(prefix); });
-    };
     const bool wide = name.substr(0, name.find("_e")).ends_with("64") ||
                       name.find("64_e") != std::string_view::npos;
-    if (starts({"v_mul_lo_u32", "v_mul_hi_u32", "v_mul_hi_i32", "v_mad_u64", "v_mad_i64",
-                "v_mad_co_"})) {
-      ++mix.multiplies;
-    } else if (starts({"v_"})) {
-      mix.adds += wide ? 2 : 1;
-    }
+    const InstructionKind kind = kind_of_mnemonic(name);
+    if (kind == InstructionKind::multiply) ++mix.multiplies;
+    if (kind == InstructionKind::alu) mix.adds += wide ? 2 : 1;
   }
   return mix;
 }
@@ -71,6 +81,16 @@ class Hiprtc final : public Compiler {
     const nlohmann::json metadata = kernel_metadata(code);
     return {metadata.at(".vgpr_count"), metadata.at(".private_segment_fixed_size"),
             count_instructions(comgr_.disassemble(elf_section(code, ".text")))};
+  }
+
+  // Masks hide which arm of a branch runs, so this counts the unaligned fallback of `vector` too.
+  std::optional<InstructionCounts> instructions(const Kernel& /*kernel*/,
+                                                const std::string& code) const override {
+    const std::string listing = comgr_.disassemble(elf_section(code, ".text"));
+    InstructionCounts counts;
+    for (const std::string_view line : split(listing, "\n"))
+      counts.add(kind_of_mnemonic(split(line, " \t").at(0)));
+    return counts;
   }
 
  private:

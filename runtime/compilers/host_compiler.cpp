@@ -26,6 +26,10 @@ class HostCompiler final : public Compiler {
 
   // A coroutine's values live in its frame, so there is nothing like a GPU's counts to report.
   Resources resources(const std::string& /*code*/) const override { return {}; }
+  std::optional<InstructionCounts> instructions(const Kernel& /*kernel*/,
+                                                const std::string& /*code*/) const override {
+    return {};
+  }
 
  private:
   std::string translate(const Kernel& kernel, const std::string& mode) const {

@@ -1,6 +1,7 @@
 #include "runtime/compilers/compiler.hpp"
 #include "runtime/compilers/elf.hpp"
 #include "runtime/compilers/rtc.hpp"
+#include "runtime/compilers/sass.hpp"
 
 namespace nttforge {
 namespace {
@@ -57,6 +58,12 @@ class Nvrtc final : public Compiler {
       at += 4 + (format == sized_format ? read_at<std::uint16_t>(info, at + 2) : 0);
     }
     return found;
+  }
+
+  std::optional<InstructionCounts> instructions(const Kernel& kernel,
+                                                const std::string& code) const override {
+    return count_sass(elf_section(code, ".text." + kernel.name),
+                      unsigned(std::stoul(arch_.substr(arch_.find('_') + 1))));
   }
 
  private:
