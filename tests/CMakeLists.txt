@@ -18,6 +18,7 @@ add_executable(
   cli_test.cpp
   codegen_test.cpp
   database_test.cpp
+  explain_test.cpp
   loader_test.cpp
   lowering_test.cpp
   ntl_test.cpp

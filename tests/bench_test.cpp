@@ -5,6 +5,7 @@
 #include "generator/search/floor.hpp"
 #include "runtime/calibration.hpp"
 #include "tests/support/fixtures.hpp"
+#include "tuning_db/tuning_db.hpp"
 
 namespace nttforge {
 namespace {

@@ -15,12 +15,6 @@ class Cli : public WithProgram {
   /// The transform of 1, 2, 3, 4 modulo 17, whose root of order 4 is 13.
   static constexpr std::string_view small = "run --arch host --modulus 17 --log-n 2";
   static constexpr std::string_view small_output = "10\n6\n15\n7\n";
-
-  static void expect_refusal(const Finished& finished, const std::string& cause, int status = 2) {
-    EXPECT_EQ(finished.status, status) << finished.errors;
-    EXPECT_THAT(finished.errors, HasSubstr(cause));
-    EXPECT_EQ(std::ranges::count(finished.errors, '\n'), 1) << finished.errors;
-  }
 };
 
 TEST_F(Cli, RunReadsTextAsPeopleSaveIt) {

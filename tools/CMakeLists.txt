@@ -35,6 +35,7 @@ nttforge_library(
   tune/tuner.cpp
   tune/worker.cpp)
 target_link_libraries(nttforge_tools PUBLIC nttforge)
+add_subdirectory(explain)
 add_subdirectory(report)
 
 add_executable(nttforge_cli cli/main.cpp)

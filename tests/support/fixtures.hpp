@@ -70,6 +70,12 @@ class WithProgram : public testing::Test {
   /// Makes the host compiler a shell script. Its source is in $source, and `compile` compiles that.
   void wrap_compiler(const std::string& script);
 
+  static void expect_refusal(const Finished& finished, const std::string& cause, int status = 2) {
+    EXPECT_EQ(finished.status, status) << finished.errors;
+    EXPECT_THAT(finished.errors, HasSubstr(cause));
+    EXPECT_EQ(std::ranges::count(finished.errors, '\n'), 1) << finished.errors;
+  }
+
   std::string path(std::string_view name) const { return folder_.path() / name; }
 
   const TemporaryFolder folder_;

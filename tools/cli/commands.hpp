@@ -61,8 +61,6 @@ int run_command(const Request& request, const RunOptions& options);
 
 int verify_command(const Request& request);
 
-int explain_command(const Request& request, bool as_json);
-
 struct EmitOptions {
   std::string what = "source";
   std::string folder;

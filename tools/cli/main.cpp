@@ -2,6 +2,7 @@
 
 #include "tools/bench/bench.hpp"
 #include "tools/cli/db.hpp"
+#include "tools/explain/explain.hpp"
 #include "tools/probe/probe.hpp"
 #include "tools/report/report.hpp"
 #include "tools/tune/compile_pool.hpp"
@@ -27,9 +28,7 @@ class CommandLine {
     with_suite(on_problem("verify", "Check plans against the CPU",
                           [this] { return verify_command(request_); }));
     add_bench();
-    on_problem("explain", "Say which schedule is used, why, and what it costs", [this] {
-      return explain_command(request_, json_);
-    }).add_flag("--json", json_, "Print JSON");
+    add_explain();
     add_emit();
     with_context(command("probe", "Measure the device's ceilings",
                          [this] { return probe_command(request_); }));
@@ -181,6 +180,14 @@ class CommandLine {
     }
   }
 
+  void add_explain() {
+    CLI::App& sub = on_problem("explain", "Say which schedule is used, why, and what it costs",
+                               [this] { return explain_command(request_, explain_); });
+    sub.add_flag("--json", explain_.json, "Print JSON");
+    sub.add_option("--against", explain_.against, "Compare with a second schedule")
+        ->type_name("SCHEDULE");
+  }
+
   void add_emit() {
     CLI::App& sub = on_problem("emit", "Write the generated code",
                                [this] { return emit_command(request_, emit_); });
@@ -241,7 +248,7 @@ class CommandLine {
   EmitOptions emit_;
   DbOptions db_;
   std::string report_file_;
-  bool json_ = false;
+  ExplainOptions explain_;
   int status_ = 0;
 };
 
