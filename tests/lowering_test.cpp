@@ -85,6 +85,12 @@ TEST(Heuristic, TakesOneKernelForWhatFitsInABlock) {
   }
 }
 
+TEST(Heuristic, ChainsOnlyWhereThatHasBeenMeasured) {
+  const Transform transform = transform_of("--log-n 18 --batch 512 --order nr");
+  EXPECT_TRUE(default_passes(transform, "sm_90").at(0).is_chained());
+  EXPECT_TRUE(std::ranges::none_of(default_passes(transform, "gfx1100"), &Pass::is_chained));
+}
+
 TEST(LdsLayouts, PaddingAndSwizzlingRemoveTheConflictsOfALinearOne) {
   const Transform transform = transform_of("--log-n 12 --order nr");
   const Target target = Target::named("sm_90");

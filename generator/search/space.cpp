@@ -288,6 +288,11 @@ Schedule Space::heuristic() const {
   parallel_for(known.size(), 1, [&](u64 index, u64 /*end*/) {
     auto& [span, ranked] = *std::next(known.begin(), std::ptrdiff_t(index));
     ranked = variants(span);
+    // Where chains have never been measured, only a sweep on the card may choose one.
+    std::erase_if(ranked, [&](const Variant& variant) {
+      return target_.chain_megabytes == 0 && restriction_.empty() &&
+             variant.schedule.legs().size() > 1;
+    });
   });
 
   std::optional<Schedule> best;

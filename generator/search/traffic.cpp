@@ -35,6 +35,14 @@ double cache_cost(const Runs& runs, bool stores) {
          partial * partial_cost + (runs.unaligned ? unaligned_cost : 0);
 }
 
+/// Whether a chunk of a matrix ends, row after row, in sectors that it shares with other chunks.
+/// Those are written in part, and must be fetched from memory to be completed.
+bool splits_sectors(const Pass& pass, const Work& work) {
+  return work.accesses.back().unaligned && std::ranges::none_of(pass.legs, [](const Leg& leg) {
+           return leg.tile.log_tile_run(leg.tile.out) > 0;
+         });
+}
+
 }  // namespace
 
 Traffic Traffic::of(const Transform& transform, const Target& target, const Pass& pass,
@@ -56,7 +64,9 @@ Traffic Traffic::of(const Transform& transform, const Target& target, const Pass
   const double live_tiles =
       std::min(tiles, double(pass.chunk_tiles(extent.batch) + pass.schedule.lag));
   const double between_legs =
-      missed_share(live_tiles * tile_bytes, chain_room * target.chain_megabytes * 1e6);
+      splits_sectors(pass, work)
+          ? 1
+          : missed_share(live_tiles * tile_bytes, chain_room * target.chain_megabytes * 1e6);
   std::vector<double> missed(work.accesses.size(), between_legs);
   missed.front() = tile.is_first() ? 1 : between_passes;
   missed.back() = pass.legs.back().is_last ? 1 : between_passes;
