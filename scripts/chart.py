@@ -16,9 +16,9 @@ def text(x: float, y: float, words: str, anchor: str = "start") -> str:
 def main() -> None:
     rows = ROW.findall((DOCS / "performance.md").read_text())
     bottom = TOP + LINE * len(rows)
+    size = f'width="{WIDTH}" height="{bottom + 10}"'
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{bottom + 10}"'
-        ' font-family="sans-serif" font-size="11">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="11">',
         '<rect width="100%" height="100%" fill="white"/>',
         text(
             LEFT, 16, "Speed on an H100, as a multiple of the fastest other library's"
