@@ -1,6 +1,6 @@
 #include "tools/bench/bench.hpp"
 
-#include <regex>
+#include <regex.h>
 
 #include "generator/search/floor.hpp"
 #include "tools/bench/files.hpp"
@@ -104,14 +104,13 @@ void print_result(const BenchResult& result) {
 
 std::vector<Workload> filtered(std::vector<Workload> workloads, const std::string& filter) {
   if (filter.size() > max_filter_size) fail("--filter is over {} bytes", max_filter_size);
-  try {
-    const std::regex pattern(filter);
-    std::erase_if(workloads, [&](const Workload& workload) {
-      return !std::regex_search(workload.name, pattern);
-    });
-  } catch (const std::regex_error&) {
+  regex_t pattern;
+  if (regcomp(&pattern, filter.c_str(), REG_EXTENDED | REG_NOSUB) != 0)
     fail("--filter {} is not a regular expression", quote(filter));
-  }
+  std::erase_if(workloads, [&](const Workload& workload) {
+    return regexec(&pattern, workload.name.c_str(), 0, nullptr, 0) != 0;
+  });
+  regfree(&pattern);
   if (workloads.empty()) fail("--filter {} matches no name", quote(filter));
   return workloads;
 }
