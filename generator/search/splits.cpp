@@ -118,6 +118,7 @@ std::vector<Split> splits_of(const Transform& transform, const Target& target) {
   // Neighbours merge into chains. Each pair in turn, from the back, so that none merges twice.
   std::set<Split> known(splits.begin(), splits.end());
   std::vector<std::pair<Split, std::size_t>> open;
+  open.reserve(splits.size());
   for (const Split& split : splits) open.emplace_back(split, split.size());
   for (std::size_t next = 0; next < open.size(); ++next) {
     for (std::size_t second = 1; second < open[next].second; ++second) {

@@ -65,7 +65,7 @@ class HostDevice final : public Device {
 
   void release(void* memory) noexcept override { operator delete(memory, alignment); }
   std::shared_ptr<void> allocate_pinned(u64 bytes) override {
-    return std::make_shared<std::byte[]>(bytes);
+    return {allocate(bytes), [](void* memory) { operator delete(memory, alignment); }};
   }
   u64 free_bytes() override { return info().memory_bytes; }
 
