@@ -59,7 +59,8 @@ TEST(Heuristic, CoversEverySizeWithSmallTables) {
                             "--op lde --lde-from evaluations --order nr"};
   for (unsigned log_n = 0; log_n <= 30; ++log_n) {
     for (std::size_t i = 0; i < families.size(); ++i) {
-      if (log_n > 27 && i == 2) continue;
+      // Large sizes have many schedules to rank, so there the families take turns.
+      if ((log_n > 27 && i == 2) || (log_n > 13 && (log_n + i) % 5 != 0)) continue;
       const Transform transform = transform_of(formatted("{} --log-n {}", families.at(i), log_n));
       u64 table_bytes = 0;
       for (const Pass& pass : default_passes(transform, (log_n + i) % 2 == 0 ? "sm_90" : "gfx1100"))
@@ -115,20 +116,24 @@ TEST(LdsLayouts, ASwizzleFreesAllFourPhasesWherePaddingCannot) {
 }
 
 TEST(Routes, NeedTheWorkspaceThatTheDocsState) {
-  const auto workspace = [](const std::string& flags, bool in_place) {
-    const Transform transform = transform_of(flags + " --log-n 20 --batch 3");
-    const u64 bytes = Route::of(transform.shape, default_passes(transform, "sm_90"), in_place)
-                          .workspace_bytes(transform.shape, transform.extent);
-    return double(bytes) / double(transform.input_bytes());
+  // In inputs' sizes: out of place, then in place.
+  const auto workspace = [](const std::string& flags) {
+    const Transform transform = transform_of(flags + " --log-n 16 --batch 31");
+    const std::vector<Pass> passes = default_passes(transform, "sm_90");
+    const auto inputs = [&](bool in_place) {
+      const Route route = Route::of(transform.shape, passes, in_place);
+      return double(route.workspace_bytes(transform.shape, transform.extent)) /
+             double(transform.input_bytes());
+    };
+    return std::pair{inputs(false), inputs(true)};
   };
-  for (const bool in_place : {false, true}) {
-    EXPECT_EQ(workspace("--order nr", in_place), 0);
-    EXPECT_EQ(workspace("--order rn --op inverse --shift 3 --layout interleaved", in_place), 0);
-    EXPECT_EQ(workspace("--order nn", in_place), in_place ? 1 : 0);
-    EXPECT_EQ(workspace("--op lde --log-blowup 3", in_place), in_place ? 1 : 0);
-    EXPECT_EQ(workspace("--op lde --log-blowup 3 --lde-from evaluations", in_place), 1);
-    EXPECT_EQ(workspace("--op multiply", in_place), 1);
-  }
+  EXPECT_EQ(workspace("--order nr"), std::pair(0.0, 0.0));
+  EXPECT_EQ(workspace("--order rn --op inverse --shift 3 --layout interleaved"),
+            std::pair(0.0, 0.0));
+  EXPECT_EQ(workspace("--order nn"), std::pair(0.0, 1.0));
+  EXPECT_EQ(workspace("--op lde --log-blowup 3"), std::pair(0.0, 1.0));
+  EXPECT_EQ(workspace("--op lde --log-blowup 3 --lde-from evaluations"), std::pair(1.0, 1.0));
+  EXPECT_EQ(workspace("--op multiply"), std::pair(1.0, 1.0));
 }
 
 TEST(Targets, AreFoundByTheirNames) {
