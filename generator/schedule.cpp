@@ -14,19 +14,21 @@ struct Setting {
   Member PassSchedule::*member;
 };
 
-constexpr std::array<Setting<unsigned>, 7> numbers{{{"threads", &PassSchedule::threads},
+constexpr std::array<Setting<unsigned>, 8> numbers{{{"threads", &PassSchedule::threads},
                                                     {"elements", &PassSchedule::elements},
                                                     {"share", &PassSchedule::share},
                                                     {"registers", &PassSchedule::registers},
                                                     {"wave", &PassSchedule::wave},
                                                     {"pieces", &PassSchedule::pieces},
-                                                    {"lag", &PassSchedule::lag}}};
+                                                    {"lag", &PassSchedule::lag},
+                                                    {"ahead", &PassSchedule::ahead}}};
 
-constexpr std::array<Setting<bool>, 6> switches{{{"direct", &PassSchedule::direct},
+constexpr std::array<Setting<bool>, 7> switches{{{"direct", &PassSchedule::direct},
                                                  {"preload", &PassSchedule::preload},
                                                  {"early", &PassSchedule::early},
                                                  {"evict", &PassSchedule::evict},
                                                  {"vector", &PassSchedule::vector},
+                                                 {"loop", &PassSchedule::loop},
                                                  {"cu-mode", &PassSchedule::cu_mode}}};
 
 unsigned parse_number(std::string_view digits, std::string_view token) {

@@ -43,12 +43,14 @@ struct PassSchedule {
   unsigned wave = 0;       ///< 0 is the target's usual size.
   unsigned pieces = 1;  ///< 256-bit fields: multiply in pieces, by as many multiples of a twiddle.
   unsigned lag = 0;  ///< Tiles by which a second leg stays behind, beyond the chunk that it needs.
+  unsigned ahead = 0;  ///< A block has the cache fetch the input of the block this many later.
   ArithmeticForm form = ArithmeticForm::native;
   bool direct = false;   ///< Never reorder through LDS just to lengthen memory runs.
   bool preload = false;  ///< Load a stage's twiddles before waiting for its data.
   bool early = false;    ///< Let the next kernel take its place on the device while this one runs.
   bool evict = false;    ///< Data that will not be read again is the first to leave the cache.
   bool vector = false;   ///< Move up to 16 bytes of adjacent elements in one access.
+  bool loop = false;     ///< A block makes an LDE's cosets in turn, from one inverse transform.
   bool cu_mode = false;
 
   unsigned bits() const;

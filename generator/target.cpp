@@ -7,11 +7,12 @@ namespace {
 
 Target nvidia(const char* arch, unsigned lds_kib, unsigned threads, unsigned units,
               double gigahertz, double gigabytes_per_second, double cache_megabytes,
-              bool dependent_launch) {
+              bool hopper_or_later) {
   return {.arch = arch,
           .backend = Backend::cuda,
           .has_assembly = true,
-          .dependent_launch = dependent_launch,
+          .dependent_launch = hopper_or_later,
+          .prefetches = hopper_or_later,
           .lds_per_block = lds_kib << 10,
           .lds_per_unit = lds_kib << 10,
           .threads_per_unit = threads,
@@ -80,6 +81,7 @@ const std::vector<Target>& listed_targets() {
       rdna("gfx1201", 0x1200, "s_wait_alu 0xfffd", 32, 2.9, 560, 64),
       {.arch = "host",
        .wave_sizes = {32, 64},
+       .prefetches = true,
        .lds_per_unit = 256 << 10,
        .units = 2,
        .gigahertz = 3,

@@ -31,6 +31,7 @@ struct Target {
   std::vector<unsigned> wave_sizes{32};  ///< The usual one first.
   bool has_cu_mode = false;              ///< RDNA can confine a block to half a unit.
   bool dependent_launch = false;         ///< A kernel can start while its predecessor drains.
+  bool prefetches = false;  ///< One instruction brings a whole run of memory into the cache.
   bool chains = true;  ///< Blocks start in order and share one cache, so they can wait for others.
   unsigned lds_per_block = 64 << 10;
   unsigned lds_per_unit = 64 << 10;

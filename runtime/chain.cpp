@@ -22,8 +22,8 @@ void* ChainCounters::claim(Stream stream, const void* output) const {
 }
 
 void launch_chain(const Function& function, const Pass& pass, Stream stream,
-                  PassArguments& arguments, unsigned limbs, void* counters) {
-  const u64 total = u64{arguments.limb_tiles} * limbs;
+                  PassArguments& arguments, void* counters) {
+  const u64 total = u64{arguments.limb_tiles} * arguments.limb_count;
   const u64 chunk = pass.chunk_tiles(arguments.batch);
   const u64 most = counters != nullptr ? chain_counters * chunk : total;
   for (u64 first = 0; first < total; first += most) {

@@ -30,6 +30,6 @@ class ChainCounters {
 
 /// Sets `arguments.chain`. With no `counters`, each leg gets launches of its own.
 void launch_chain(const Function& function, const Pass& pass, Stream stream,
-                  PassArguments& arguments, unsigned limbs, void* counters);
+                  PassArguments& arguments, void* counters);
 
 }  // namespace nttforge

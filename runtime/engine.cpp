@@ -2,7 +2,6 @@
 
 #include <future>
 
-#include "generator/search/space.hpp"
 #include "runtime/calibration.hpp"
 #include "runtime/digest.hpp"
 #include "runtime/spot_check.hpp"
@@ -53,10 +52,7 @@ bool Engine::is_outdated(const std::string& tuned_with) {
 
 Choice Engine::choose(const Transform& transform, std::string_view forced) const {
   if (!forced.empty()) return {Schedule::parse(forced), Source::forced, "given by the caller"};
-  std::vector<Choice> stored = stored_choices(transform, target_, model(), settings_);
-  if (!stored.empty()) return std::move(stored[0]);
-  return {Space(transform, target_).heuristic(), Source::heuristic,
-          "nothing like it has been tuned for " + target_.arch};
+  return best_choice(transform, target_, model(), settings_);
 }
 
 PackedCode Engine::code(const Kernel& kernel) {

@@ -119,6 +119,7 @@ void LoadedPlan::launch_steps(const CheckedCall& checked, std::span<const Launch
 
   void* const counters = counters_.claim(stream, call.out.address);
   PassArguments arguments;
+  arguments.limb_count = extent.limbs;
   for (const auto& [index, from, from2, via, to] : steps) {
     const Pass& pass = passes_[index];
     for (unsigned place = 0; place < extent.limbs; ++place) {
@@ -135,9 +136,9 @@ void LoadedPlan::launch_steps(const CheckedCall& checked, std::span<const Launch
       arguments.via = {address(via, first), stride(via)};
       arguments.out = {address(to, first), stride(to)};
       arguments.batch = u32(batch);
-      arguments.limb_tiles = u32(pass.tiles(batch));
+      arguments.limb_tiles = u32(pass.blocks(batch));
       if (pass.is_chained()) {
-        launch_chain(*functions_[index], pass, stream, arguments, extent.limbs, counters);
+        launch_chain(*functions_[index], pass, stream, arguments, counters);
       } else {
         functions_[index]->launch(stream, {arguments.limb_tiles, extent.limbs}, &arguments);
       }

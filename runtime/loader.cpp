@@ -1,5 +1,6 @@
 #include "runtime/loader.hpp"
 
+#include "generator/search/space.hpp"
 #include "tuning_db/plan_text.hpp"
 #include "tuning_db/tuning_db.hpp"
 
@@ -76,6 +77,14 @@ std::vector<Choice> stored_choices(const Transform& transform, const Target& tar
     }
   }
   return choices;
+}
+
+Choice best_choice(const Transform& transform, const Target& target, const std::string& model,
+                   const Settings& settings) {
+  std::vector<Choice> stored = stored_choices(transform, target, model, settings);
+  if (!stored.empty()) return std::move(stored[0]);
+  return {Space(transform, target).heuristic(), Source::heuristic,
+          "nothing like it has been tuned for " + target.arch};
 }
 
 }  // namespace nttforge

@@ -23,4 +23,8 @@ struct Choice {
 std::vector<Choice> stored_choices(const Transform& transform, const Target& target,
                                    const std::string& model, const Settings& settings);
 
+/// The first of those, else the heuristic's.
+Choice best_choice(const Transform& transform, const Target& target, const std::string& model,
+                   const Settings& settings);
+
 }  // namespace nttforge

@@ -68,9 +68,11 @@ TEST_P(Api, AMatrixPlanTakesAnotherWidth) {
 TEST_P(Api, AnotherShiftOrBasisReusesTheCode) {
   const Plan coset = counted_->plan({.log_n = 8, .shift = 7});
   const Plan basis = counted_->plan({.moduli = ntt_primes(60, 2, 8), .log_n = 8});
+  const Plan mixed = counted_->plan({.moduli = {ntt_primes(60, 1, 8)[0], 257}, .log_n = 8});
   const unsigned loads = device_->loads;
   for (const Problem& problem :
-       {Problem{.log_n = 8, .shift = 49}, Problem{.moduli = ntt_primes(58, 2, 8), .log_n = 8}}) {
+       {Problem{.log_n = 8, .shift = 49}, Problem{.moduli = ntt_primes(60, 2, 12), .log_n = 8},
+        Problem{.moduli = ntt_primes(58, 2, 30), .log_n = 8}}) {
     EXPECT_TRUE(behaves_as(counted_->plan(problem), {}, problem));
   }
   EXPECT_EQ(device_->loads, loads);

@@ -40,6 +40,17 @@ TEST_P(FieldArithmetic, EachWordClassHoldsOnEdgeValues) {
     expect_sound(formatted("--modulus-bits {} --word-bits 64", bits));
 }
 
+TEST_P(FieldArithmetic, FoldingHoldsUpToItsFarthestPrimes) {
+  const std::map<u64, unsigned> slack_by_prime{{1152921504472629263, 1},
+                                               {1152921504338411609, 2},
+                                               {1099511627563, 2},
+                                               {1152921504338411519, 0}};
+  for (const auto& [prime, slack] : slack_by_prime) {
+    EXPECT_EQ(WordClass::of({prime}, 8).fold_slack, slack) << prime;
+    expect_sound(formatted("--modulus {}", prime));
+  }
+}
+
 // Each of these is wrong so rarely, or so far from the last limb, that it tests the tests.
 TEST_P(FieldArithmetic, APlantedMissingCarryIsCaught) {
   struct Fault {
@@ -56,7 +67,8 @@ TEST_P(FieldArithmetic, APlantedMissingCarryIsCaught) {
       {"hip", "--field bn254", "ADDC(%1, 0, %1)", "ADD(%1, 0, %1)"},
       {"cuda", "--field goldilocks", "subc.u32 %2, %2, %5", "sub.u32 %2, %2, %5"},
       {"cuda", "--field goldilocks", "addc.u32 m2, m2, 0", "add.u32 m2, m2, 0"},
-      {"cuda", "--modulus-bits 60", "addc.u32 m2, 0, 0", "add.u32 m2, 0, 0"},
+      {"cuda", "--modulus-bits 61", "addc.u32 m2, 0, 0", "add.u32 m2, 0, 0"},
+      {"cuda", "--modulus-bits 60", "addc.u32 h1, h1, 0", "add.u32 h1, h1, 0"},
       {"cuda", "--field bls12-381", "addc.u32 %8, %8, 0", "add.u32 %8, %8, 0"}};
   for (const auto& [dialect, flags, original, planted] : faults) {
     if (dialect != "portable" && dialect != name_of(engine().target().backend)) continue;

@@ -183,6 +183,18 @@ TEST_F(Databases, OncePackedNeedNoCompilerAndNoHome) {
   EXPECT_EQ(read_file(file("packed")), before);
 }
 
+TEST_F(Databases, OncePackedServeAllPrimesOfTheirWidth) {
+  ASSERT_EQ(
+      nttforge("db pack --arch host --modulus-bits 60 --log-n 1 --out", {path("packed")}).status,
+      0);
+  environment_ = {"-i", "NTTFORGE_CXX=/nowhere"};
+  for (const char* prime : {"1152921504338411519", "1152921504338411609", "1152921504472629263"}) {
+    const Finished run = nttforge("run --arch host --log-n 1 --in - --out - --modulus",
+                                  {prime, "--db", path("packed")}, "5 2");
+    EXPECT_EQ(run.output, "7\n3\n") << run.errors;
+  }
+}
+
 TEST(ShippedPlans, AreSoundSortedAndNeverPassAnEstimateOffAsMeasured) {
   for (const auto& [file, text] : embedded_plans()) {
     const std::vector<Entry> entries = parse_plan_text(text);

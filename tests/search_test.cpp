@@ -120,7 +120,7 @@ TEST(ExhaustiveSearch, TriesEveryCombinationThatARestrictionLeaves) {
   Restriction restriction;
   for (const char* axis :
        {"passes=1", "threads=64,128", "elements=8", "radix=8", "twiddles=table", "form=native",
-        "registers=0", "early=off", "direct=off", "evict=off", "vector=off"}) {
+        "registers=0", "early=off", "direct=off", "evict=off", "vector=off", "ahead=0"}) {
     restriction.add(axis);
   }
   const Transform transform = transform_of("--log-n 6");
@@ -131,6 +131,20 @@ TEST(ExhaustiveSearch, TriesEveryCombinationThatARestrictionLeaves) {
   unsigned trials = 0;
   while (const auto schedule = search.propose()) search.report(*schedule, ++trials);
   EXPECT_EQ(trials, 2 * 3 * 2);  // threads, LDS layouts, preloading
+}
+
+TEST(Space, OffersUnmeasuredChainsOnlyToTheCardOrOnRequest) {
+  const Transform transform = transform_of("--log-n 16 --batch 1024");
+  const Target target = Target::named("gfx1100");
+  const Schedule chained = Schedule::parse("4,4+4,4");
+  const auto offers = [&](const char* axis, Space::Evidence evidence) {
+    Restriction restriction;
+    restriction.add(axis);
+    return Space(transform, target, restriction, evidence).contains(chained);
+  };
+  EXPECT_FALSE(offers("threads=256", Space::Evidence::model));
+  EXPECT_TRUE(offers("threads=256", Space::Evidence::device));
+  EXPECT_TRUE(offers("legs=2", Space::Evidence::model));
 }
 
 }  // namespace

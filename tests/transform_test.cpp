@@ -57,6 +57,23 @@ TEST_P(Transforms, OfOneToEightPointsAreRight) {
   }
 }
 
+TEST_P(Transforms, MakeTheirCosetsInALoop) {
+  const std::string lde = "--op lde --lde-from evaluations --log-blowup 2 --shift 7 --log-n 9 ";
+  for (const char* flags :
+       {"--order nr --batch 3", "--convention plonky3 --field babybear --batch 21"}) {
+    EXPECT_TRUE(is_right(transform_of(lde + flags),
+                         "2,2 threads=64 elements=4 / 2,2,1,1,2,2 threads=128 elements=4 loop / "
+                         "2,2 threads=64 elements=4"));
+  }
+}
+
+TEST_P(Transforms, FetchAheadWithinTheirInput) {
+  const std::string basis = "--modulus-bits 30 --limbs 3 --log-n 6 --batch 5 --in-stride 195 ";
+  EXPECT_TRUE(is_right(transform_of(basis + "--order nr"), "3,3 threads=16 elements=8 ahead=2"));
+  EXPECT_TRUE(
+      is_right(transform_of(basis + "--op multiply"), "3,3,3,3 threads=16 elements=8 ahead=1"));
+}
+
 TEST_P(Transforms, TakePrimesAtBothEndsOfEveryWidth) {
   for (unsigned bits = 12; bits <= 64; ++bits) {
     u64 lowest = pow2(bits - 1) + 1;

@@ -55,12 +55,13 @@ void measure(const std::string& flags) {
   const Buffer tables = gpu.allocate(plan->table_bytes());
   const Extent& extent = transform.extent;
   const PassArguments::Data data{out.data(), extent.out_stride};
-  PassArguments arguments{data, data, data, data, 1, 1, {}, {}};  // chains then do nothing
+  PassArguments arguments{data,         data, data, data, 1,
+                          extent.limbs, 1,    {},   {}};  // chains then do nothing
   arguments.limbs.fill({transform.limbs[0].modulus.words[0], tables.data()});
   const double launches_us = microseconds_each(queue, [&] {
     for (const Launch& launch : route.launches) {
-      functions[launch.pass]->launch(stream.get(),
-                                     {u32(passes[launch.pass].tiles(1)), extent.limbs}, &arguments);
+      functions[launch.pass]->launch(
+          stream.get(), {u32(passes[launch.pass].blocks(1)), extent.limbs}, &arguments);
     }
   });
   print_line("execute  {:.2f} us, of which its {} launches take {:.2f} us", execute_us,

@@ -5,8 +5,11 @@
 namespace nttforge {
 namespace {
 
+constexpr unsigned fold_bound = 2;
+
 /// With no headroom the template reduces every result. With plenty, Shoup's quotient is estimated.
 unsigned twist_bound(const WordClass& words) {
+  if (words.fold_bit > 0) return 2 + words.fold_slack;
   return words.shoup() && words.headroom >= 8 ? 3 : std::min(words.headroom, 2U);
 }
 
@@ -36,7 +39,7 @@ class LazyArithmetic final : public Arithmetic {
     const unsigned a = regs[0];
     const unsigned b = regs[1];
     const auto sum = [&] { return bounds_[a] + usable_multiple(words_, bounds_[b]); };
-    while (sum() > std::max(words_.headroom, 2U)) halve(bounds_[a] >= bounds_[b] ? a : b);
+    while (sum() > std::max(words_.headroom, 2U)) reduce(bounds_[a] >= bounds_[b] ? a : b);
     write(formatted("f.butterfly<{}>(x[{}], x[{}]);", usable_multiple(words_, bounds_[b]), a, b));
     const unsigned difference = std::min(sum(), words_.headroom);
     bounds_[a] = std::min(bounds_[a] + bounds_[b], words_.headroom);
@@ -50,7 +53,7 @@ class LazyArithmetic final : public Arithmetic {
 
   unsigned settle(unsigned limit) override {
     for (unsigned reg = 0; reg < bounds_.size(); ++reg) {
-      while (bounds_[reg] > limit) halve(reg);
+      while (bounds_[reg] > limit) reduce(reg);
     }
     return std::ranges::max(bounds_);
   }
@@ -64,7 +67,12 @@ class LazyArithmetic final : public Arithmetic {
   unsigned factor_bound(bool /*held*/) const override { return factor_bound_of(words_); }
 
  private:
-  void halve(unsigned reg) {
+  /// Halves a bound, or better.
+  void reduce(unsigned reg) {
+    if (words_.fold_bit > 0 && bounds_[reg] > 2 * fold_bound) {
+      bounds_[reg] = fold_bound;
+      return write(formatted("x[{0}] = f.fold(x[{0}]);", reg));
+    }
     bounds_[reg] = usable_multiple(words_, (bounds_[reg] + 1) / 2);
     write(formatted("x[{0}] = f.reduce<{1}>(x[{0}]);", reg, bounds_[reg]));
   }
@@ -101,6 +109,8 @@ std::vector<Contract> lazy_contracts(const WordClass& words, const PrimeField& f
       {"r = f.mul(a, f.twiddle(b))", any, below(1), below(twist_bound(words)), times},
       {"r = f.mul_words(a, b)", factor, factor, below(pointwise_bound(words)), times},
   };
+  if (words.fold_bit > 0)
+    contracts.push_back({"r = f.fold(a)", below(words.headroom), none, below(fold_bound), same});
   // With equal multiples the pieces are added up, which takes every carry to its limit.
   for (unsigned pieces = 2; pieces <= 4 && words.family == WordClass::Family::wide; pieces *= 2) {
     const unsigned width = 256 / pieces;

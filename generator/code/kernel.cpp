@@ -17,10 +17,9 @@ std::string limb_list(const Integer& value) {
 
 json field_context(const WordClass& words) {
   constexpr std::array families{"goldilocks", "word", "wide"};
-  json field{{"name", words.name()},
-             {"family", families.at(std::size_t(words.family))},
-             {"bits", 8 * words.bytes},
-             {"headroom", words.headroom}};
+  json field{{"name", words.name()},        {"family", families.at(std::size_t(words.family))},
+             {"bits", 8 * words.bytes},     {"headroom", words.headroom},
+             {"folds", words.fold_bit > 0}, {"fold_bit", words.fold_bit}};
   if (words.family == WordClass::Family::wide) {
     const Integer& modulus = named_field(*words.field).modulus;
     const auto low = u32(modulus.words[0]);

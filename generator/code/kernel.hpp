@@ -49,6 +49,7 @@ struct PassArguments {
   Data via;
   Data out;
   u32 batch;
+  u32 limb_count;
   u32 limb_tiles;
   Chain chain;
   std::array<Limb, max_limbs> limbs;

@@ -56,11 +56,9 @@ class LegWriter {
 
   json context() {
     if (leg_.joins) {
-      std::size_t last_forward = 0;
-      for (std::size_t i = 0; i < tile_.phases.size(); ++i) {
-        if (tile_.phases[i].stage && !tile_.phases[i].stage->sweep.second) last_forward = i;
-      }
-      write_product(last_forward);
+      write_product();
+    } else if (tile_.loop_bits > 0) {
+      write_loop();
     } else {
       write_phases(from_, 0, tile_.phases.size());
     }
@@ -70,13 +68,18 @@ class LegWriter {
     IndexText line(tile_, last);
     for (unsigned bit = 0; bit < tile_.all_line_bits(); ++bit)
       line.add(first_line_slot + bit, pow2(bit));
-    return {{"joins", leg_.joins},
-            {"block_bits", tile_.block_slots.size()},
-            {"line_bits", tile_.all_line_bits()},
-            {"line_index", line.text()},
-            {"folded_bits", tile_.folded_slots.size()},
-            {"phases", phases_},
-            {"result", memory_access(to_, "result", tile_.out, last)}};
+    return {
+        {"holds", leg_.holds()},
+        {"cosets", pow2(tile_.loop_bits)},
+        {"loop_sync",
+         tile_.loop_bits > 0 ? sync_between(last, tile_.phases[tile_.turn() - 1].placement) : ""},
+        {"block_bits", tile_.block_slots.size()},
+        {"line_bits", tile_.all_line_bits()},
+        {"line_index", line.text()},
+        {"folded_bits", tile_.folded_slots.size()},
+        {"prefetch", schedule_.ahead > 0 ? prefetch() : json()},
+        {"phases", phases_},
+        {"result", memory_access(to_, "result", tile_.out, last)}};
   }
 
  private:
@@ -132,6 +135,20 @@ class LegWriter {
             {"registers", registers},
             {"width", width},
             {"vectors", vectors}};
+  }
+
+  /// A tile's input is one run for each of its lines, where `block` says.
+  json prefetch() const {
+    IndexText start(tile_, tile_.phases.front().placement);
+    for (const Slot slot : tile_.block_slots) {
+      if (tile_.in[slot]) start.add(slot, pow2(*tile_.in[slot]));
+    }
+    return {
+        {"distance", schedule_.ahead},
+        {"buffers", leg_.joins ? json{"in", "in2"} : json{"in"}},
+        {"limb_bits", std::ranges::count_if(tile_.in, [](auto bit) { return bit.has_value(); })},
+        {"start", start.text()},
+        {"bytes", pow2(tile_.log_tile_run(tile_.in)) * shape_.words.bytes}};
   }
 
   json lds_access(const std::string& base, const Placement& placement) const {
@@ -203,16 +220,32 @@ class LegWriter {
       phase["title"] = title_of(tile_.phases[index]);
       phase["prologue"] = write_stage(schedule_, leg_, index, *arithmetic_);
       phase["statements"] = json::array();
+      phase["prefetches"] =
+          schedule_.ahead > 0 && buffer == from_ && index == tile_.last_exchanged_stage();
+      phase["opens_loop"] = tile_.loop_bits > 0 && index == tile_.turn();
       phases_.push_back(std::move(phase));
     }
   }
 
-  void write_product(std::size_t last_forward) {
-    write_phases("in2", 0, last_forward + 1);
-    arithmetic_->settle(arithmetic_->factor_bound(true));
-    arithmetic_->write("// Hold this operand while the other one is transformed.");
+  void hold(std::string_view comment) {
+    arithmetic_->write(formatted("// {}", comment));
     arithmetic_->write(
         formatted("for (int i = 0; i < {}; ++i) held[i] = x[i];", schedule_.elements));
+  }
+
+  void write_loop() {
+    write_phases(from_, 0, tile_.turn());
+    arithmetic_->settle(rest_bound(*tile_.phases[tile_.turn() - 1].stage, true));
+    hold("Every coset starts from these coefficients.");
+    write_phases(from_, tile_.turn(), tile_.phases.size());
+  }
+
+  void write_product() {
+    std::size_t last_forward = tile_.turn() - 1;
+    if (!tile_.phases[last_forward].stage) --last_forward;
+    write_phases("in2", 0, last_forward + 1);
+    arithmetic_->settle(arithmetic_->factor_bound(true));
+    hold("Hold this operand while the other one is transformed.");
     const Placement& first = tile_.phases.front().placement;
     const Placement& last = tile_.phases[last_forward].placement;
     if (tile_.exchanges()) arithmetic_->write(formatted("SYNC_{}();", sync_between(last, first)));

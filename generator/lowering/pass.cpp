@@ -52,6 +52,18 @@ unsigned chain(const Shape& shape, const Target& target, std::vector<Leg>& legs)
   return unsigned(chunk.size() - tile_bits);
 }
 
+void check_prefetch(const Shape& shape, const Target& target, const Pass& pass) {
+  if (!target.prefetches) fail("schedule: {} cannot fetch ahead", target.arch);
+  if (pass.is_chained() || pass.schedule.loop)
+    fail("schedule: two legs, or a loop, cannot fetch ahead");
+  const Tile& tile = pass.first().tile;
+  const unsigned run_bits = tile.log_tile_run(tile.in);
+  if (tile.adjacent_lines || run_bits + tile.line_bits < tile.slots().size() ||
+      pow2(run_bits) * shape.words.bytes < cache_line_bytes || tile.last_exchanged_stage() == 0)
+    fail(
+        "schedule: fetching ahead needs an exchange, and one long run of input for each transform");
+}
+
 }  // namespace
 
 Pass Pass::of(const Shape& shape, const Target& target, const PassSchedule& schedule,
@@ -59,7 +71,9 @@ Pass Pass::of(const Shape& shape, const Target& target, const PassSchedule& sche
   Pass pass{schedule, lay_out_legs(shape, target, schedule, start)};
   if (pass.is_chained()) pass.chunk_bits = chain(shape, target, pass.legs);
   if (!pass.is_chained() && schedule.lag != 0) fail("schedule: only a second leg can lag");
+  if (pass.is_chained() && schedule.loop) fail("schedule: two legs cannot loop");
   if (pass.is_chained() && schedule.evict) fail("schedule: two legs always evict");
+  if (schedule.ahead != 0) check_prefetch(shape, target, pass);
   u64 entries = 0;
   for (Leg& leg : pass.legs) {
     pass.lds_bytes = std::max(pass.lds_bytes, leg.lds.elements * shape.words.bytes);
@@ -108,6 +122,15 @@ std::vector<Pass> lower(const Shape& shape, const Target& target, const Schedule
          size_text(table_bytes), size_text(table_budget(shape)));
   }
   return passes;
+}
+
+bool is_legal(const Shape& shape, const Target& target, const Schedule& schedule) {
+  try {
+    lower(shape, target, schedule);
+    return true;
+  } catch (const InvalidInput&) {
+    return false;
+  }
 }
 
 }  // namespace nttforge

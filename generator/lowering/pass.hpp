@@ -12,6 +12,14 @@ struct Leg {
   Twists twists;
   bool joins = false;  ///< Reads both operands of a product, and multiplies them.
   bool is_last = false;
+
+  /// Whether a thread keeps a second copy of its elements.
+  bool holds() const { return joins || tile.loop_bits > 0; }
+
+  /// How often a phase runs for each tile: for both operands of a product, or once for many cosets.
+  double repeats(std::size_t phase) const {
+    return phase < tile.turn() ? (joins ? 2.0 : 1.0) / double(pow2(tile.loop_bits)) : 1;
+  }
 };
 
 /// Everything about one kernel but its text. It depends on no other pass of its schedule, so
@@ -34,10 +42,16 @@ struct Pass {
   const Leg& first() const { return legs.front(); }
   bool is_chained() const { return legs.size() > 1; }
 
+  /// Whether a call launches it once for each operand of a product.
+  bool takes_each_operand(const Shape& shape) const {
+    return shape.op == Op::multiply && !first().joins && !first().tile.first_stage().sweep.second;
+  }
+
   std::vector<Table> tables() const;
 
   /// Those of each leg, for one limb.
   u64 tiles(u64 batch) const;
+  u64 blocks(u64 batch) const { return tiles(batch) >> first().tile.loop_bits; }
   u64 chunk_tiles(u64 batch) const {
     return (first().tile.adjacent_lines ? batch : 1) << chunk_bits;
   }
@@ -45,5 +59,7 @@ struct Pass {
 
 /// Throws InvalidInput with the reason if `schedule` does not suit the shape or the target.
 std::vector<Pass> lower(const Shape& shape, const Target& target, const Schedule& schedule);
+
+bool is_legal(const Shape& shape, const Target& target, const Schedule& schedule);
 
 }  // namespace nttforge

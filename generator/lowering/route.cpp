@@ -16,10 +16,9 @@ Route Route::of(const Shape& shape, const std::vector<Pass>& passes, bool in_pla
 
   BufferRole from = route.copies_input ? workspace : in;
   BufferRole from2 = in2;
-  bool two_operands = shape.op == Op::multiply;
   for (std::size_t i = 0; i < passes.size(); ++i) {
     // The second operand goes first, since the output may be its buffer.
-    if (two_operands && !passes[i].first().joins) {
+    if (passes[i].takes_each_operand(shape)) {
       route.launches.push_back({i, from2, from2, workspace, workspace});
       from2 = workspace;
     }
@@ -27,7 +26,6 @@ Route Route::of(const Shape& shape, const std::vector<Pass>& passes, bool in_pla
     const BufferRole to = i + 1 == passes.size() ? out : via;
     route.launches.push_back({i, from, passes[i].first().joins ? from2 : from, via, to});
     from = to;
-    two_operands = two_operands && !passes[i].first().joins;
   }
   return route;
 }

@@ -156,6 +156,11 @@ class TileBuilder {
     const bool cosets_are_adjacent = interleaved() && !shape_.reversed_out();
     tile_.block_slots =
         filter(spare, [&](Slot slot) { return !tile_.in[slot] && !cosets_are_adjacent; });
+    if (pass_.loop) {
+      tile_.loop_bits = unsigned(tile_.block_slots.size());
+      if (tile_.loop_bits == 0 || !shape_.from_evaluations || spans_.front().sweep.second)
+        fail("schedule: a loop needs the end of an LDE's inverse, and cosets in separate tiles");
+    }
     append(interleaved() ? tile_.folded_slots : tile_.block_slots,
            without(spare, tile_.block_slots));
   }
@@ -291,6 +296,21 @@ const StageSpan& Tile::last_stage() const {
 bool Tile::exchanges() const {
   return std::ranges::any_of(
       phases, [&](const Phase& phase) { return phase.placement != phases.front().placement; });
+}
+
+std::size_t Tile::turn() const {
+  const auto is_second = [](const Phase& phase) {
+    return phase.stage && phase.stage->sweep.second;
+  };
+  return std::size_t(std::ranges::find_if(phases, is_second) - phases.begin());
+}
+
+std::size_t Tile::last_exchanged_stage() const {
+  std::size_t phase = phases.size() - 1;
+  while (phase > 0 &&
+         (!phases[phase].stage || phases[phase].placement == phases[phase - 1].placement))
+    --phase;
+  return phase;
 }
 
 bool Tile::runs_in_place() const {

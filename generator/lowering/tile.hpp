@@ -36,6 +36,8 @@ struct Tile {
   std::vector<Slot> block_slots;   ///< The low bits of the block index; the rest count lines.
   std::vector<Slot> folded_slots;  ///< Row-major only: line = transform + batch * (these bits).
   unsigned line_bits = 0;
+  unsigned loop_bits =
+      0;  ///< One block counts through this many of the `block_slots`, the cosets'.
   bool adjacent_lines = false;  ///< Whether consecutive lines are neighbours in memory.
   unsigned lane_bits = 0;
   unsigned vector_bits = 0;  ///< One access moves at most 2^this elements.
@@ -60,6 +62,12 @@ struct Tile {
   const StageSpan& last_stage() const;
   bool is_first() const { return !first_stage().sweep.second && first_stage().starts_sweep(); }
   bool exchanges() const;
+
+  /// The phase with which the second sweep starts, else the number of phases.
+  std::size_t turn() const;
+
+  /// The last phase with a stage that follows an exchange, else 0.
+  std::size_t last_exchanged_stage() const;
 
   /// Whether this is the pass of an LDE that reads n elements and writes every coset.
   bool extends() const;

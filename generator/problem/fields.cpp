@@ -5,6 +5,10 @@
 namespace nttforge {
 namespace {
 
+constexpr unsigned max_fold_slack = 2;
+
+bool may_fold(const WordClass& words, unsigned bits) { return bits > 32 && words.headroom == 16; }
+
 const std::vector<NamedField>& named_fields() {
   static const std::vector<NamedField> fields{
       {goldilocks, 0xffffffff00000001, 7},
@@ -29,6 +33,13 @@ const NamedField* find_named_field(const Integer& modulus) {
   return found == named_fields().end() ? nullptr : &*found;
 }
 
+std::vector<WordClass> WordClass::for_all_primes_of(unsigned bits) const {
+  std::vector<WordClass> all{{family, bytes, headroom, field}};
+  for (unsigned slack = 1; slack <= max_fold_slack && may_fold(*this, bits); ++slack)
+    all.push_back({family, bytes, headroom, field, bits, slack});
+  return all;
+}
+
 WordClass WordClass::of(const std::vector<Integer>& moduli, unsigned bytes) {
   const Integer widest = std::ranges::max(moduli);
   const unsigned spare_bits = 8 * bytes - widest.bit_width();
@@ -37,7 +48,14 @@ WordClass WordClass::of(const std::vector<Integer>& moduli, unsigned bytes) {
   }
   if (bytes > 8) return {Family::wide, bytes, 1U << spare_bits, find_named_field(widest)->id};
   // More room would save few reductions on the way and add as many at the end.
-  return {Family::word, bytes, 1U << std::min(spare_bits, bytes == 4 ? 2U : 4U)};
+  WordClass words{Family::word, bytes, 1U << std::min(spare_bits, bytes == 4 ? 2U : 4U)};
+  if (const unsigned bits = widest.bit_width(); may_fold(words, bits)) {
+    const u64 slack = 1 + ((pow2(bits) - std::ranges::min(moduli).words[0]) >> (bits - 33));
+    if (slack > max_fold_slack) return words;
+    words.fold_bit = bits;
+    words.fold_slack = unsigned(slack);
+  }
+  return words;
 }
 
 std::string WordClass::name() const {

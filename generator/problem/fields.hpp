@@ -30,7 +30,15 @@ struct WordClass {
   unsigned headroom = 1;         ///< A power of two: this many moduli fit in a word.
   std::optional<Field> field{};  ///< Set when the prime is written into the code.
 
+  /// b if every modulus is 2^b - d with d < 2^(b - 32), as SEAL's 60-bit primes are, else 0. The
+  /// top of a value then folds into the rest. This changes the code, but not the tuning key.
+  unsigned fold_bit = 0;
+  unsigned fold_slack = 0;  ///< Every d is below this many times 2^(b - 33): 1 or 2.
+
   static WordClass of(const std::vector<Integer>& moduli, unsigned bytes);
+
+  /// The classes of this name that moduli of this width may fall into.
+  std::vector<WordClass> for_all_primes_of(unsigned bits) const;
 
   /// "goldilocks", "bn254", or "u64x16" for 64-bit words with room for 16 q.
   std::string name() const;
@@ -38,7 +46,7 @@ struct WordClass {
   /// Products carry a factor 1 / 2^montgomery_bits.
   unsigned montgomery_bits() const { return 8 * bytes; }
 
-  /// Whether a stored twiddle is followed by its Shoup quotient.
+  /// Whether a stored twiddle has a second word: its Shoup quotient, or a multiple if moduli fold.
   bool shoup() const { return family == Family::word && headroom > 1; }
   unsigned twiddle_bytes() const { return shoup() ? 2 * bytes : bytes; }
 };

@@ -68,7 +68,7 @@ Resources guess_resources(const Shape& shape, const Target& target, const Pass& 
   const PassSchedule& schedule = pass.schedule;
   const unsigned preloaded =
       schedule.preload && shape.words.shoup() ? schedule.elements * shape.words.bytes / 4 : 0;
-  const unsigned needed = registers_needed(shape.words, schedule, pass.first().joins) + preloaded;
+  const unsigned needed = registers_needed(shape.words, schedule, pass.first().holds()) + preloaded;
   const unsigned most =
       std::min(target.registers_per_thread, target.registers_per_unit / schedule.threads);
   const unsigned cap = schedule.registers != 0 ? schedule.registers : most;
@@ -94,7 +94,8 @@ class PassModel {
         resources_(compiled.value_or(guess_resources(transform.shape, target, pass))),
         work_(Work::of(transform, pass)),
         traffic_(Traffic::of(transform, target, pass, work_)),
-        mix_(resources_.instructions.value_or(guessed_mix())),
+        mix_(resources_.instructions ? work_.executed_share * *resources_.instructions
+                                     : guessed_mix()),
         blocks_(double(pass.tiles(transform.extent.batch)) * transform.extent.limbs),
         busy_units_(std::min(blocks_, double(target.units))),
         threads_(std::max(pass.schedule.threads, 1U << pass.first().tile.lane_bits)),
@@ -111,9 +112,7 @@ class PassModel {
         launch_time + (pass_.is_chained() ? chain_start : 0) +
         ramp_time * std::log2(std::min(blocks_ * threads_ / 32, most_waves_in_ramp));
 
-    const bool twice = transform_.shape.op == Op::multiply && !pass_.first().joins &&
-                       !pass_.first().tile.first_stage().sweep.second;
-    const double launches = twice ? 2 : 1;
+    const double launches = pass_.takes_each_operand(transform_.shape) ? 2 : 1;
     const double to_ms = launches / (target_.gigahertz * 1e6);
     Estimate result{
         .milliseconds =
@@ -159,7 +158,7 @@ class PassModel {
   /// The cycles that a block spends waiting, with no resource busy on its behalf.
   double waiting_time() const {
     const double crowding =
-        std::min(1.0, registers_needed(words(), pass_.schedule, pass_.first().joins) /
+        std::min(1.0, registers_needed(words(), pass_.schedule, pass_.first().holds()) /
                           std::max<double>(resources_.registers, 1));
     const double twiddles = work_.far_table_stages * far_table_latency +
                             work_.twiddle_loads * twiddle_load_latency * crowding * crowding;

@@ -8,6 +8,7 @@ Prices prices_of(const WordClass& words) {
   if (words.family == WordClass::Family::wide) return {{30, 132}, {24 + 17 * reductions, 0}};
   if (words.bytes == 4)
     return {words.shoup() ? InstructionMix{0, 2} : InstructionMix{3, 2.5}, {2 + reductions, 0}};
+  if (words.fold_bit > 0) return {{4, 5}, {5.4, 0}};
   const InstructionMix twist = words.headroom >= 8 ? InstructionMix{3, 7}
                                : words.shoup()     ? InstructionMix{5, 8}
                                                    : InstructionMix{14, 10};

@@ -13,6 +13,7 @@ class Restriction {
   void add(std::string_view text);
 
   bool empty() const { return allowed_.empty(); }
+  bool names(const std::string& axis) const { return allowed_.contains(axis); }
   bool allows_passes(std::size_t count) const { return allows("passes", std::to_string(count)); }
   bool allows(const PassSchedule& pass) const;
 

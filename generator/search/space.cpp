@@ -70,6 +70,19 @@ void vary_stages(std::vector<PassSchedule>& passes, const PassSchedule& pass) {
 
 }  // namespace
 
+// Where two legs have never been measured, only a sweep on the card or the user may choose them.
+Space::Space(const Transform& transform, const Target& target, Restriction restriction,
+             Evidence evidence)
+    : transform_(transform),
+      target_(target),
+      restriction_(std::move(restriction)),
+      chains_(target.chain_megabytes > 0 || evidence == Evidence::device ||
+              restriction_.names("legs")) {}
+
+bool Space::allows(const PassSchedule& pass) const {
+  return restriction_.allows(pass) && (chains_ || pass.legs().size() == 1);
+}
+
 std::vector<Split> Space::splits() const {
   std::vector<Split> all = splits_of(transform_, target_);
   std::erase_if(all, [&](const Split& split) { return !restriction_.allows_passes(split.size()); });
@@ -103,11 +116,11 @@ std::vector<Stage> Space::usual_stages(const Split& legs, unsigned elements, Sla
   return stages;
 }
 
-PassSchedule Space::usual_settings(const Split& legs, unsigned threads, unsigned elements) const {
+PassSchedule Space::usual_settings(const Split& legs, PassSchedule pass) const {
   const Shape& shape = transform_.shape;
-  const u64 tile = u64{threads} * elements;
+  const unsigned threads = pass.threads;
+  const u64 tile = u64{threads} * pass.elements;
   const bool cuda = target_.backend == Backend::cuda;
-  PassSchedule pass{.stages = {}, .threads = threads, .elements = elements};
   // Blocks that are placed early land unevenly, which matters if each unit gets only a few.
   const double blocks_per_unit =
       double(transform_.count() << shape.log_out()) / double(tile) / target_.units;
@@ -125,7 +138,7 @@ PassSchedule Space::usual_settings(const Split& legs, unsigned threads, unsigned
   // NVIDIA's compiler spends registers freely unless it is capped; AMD's spills if it is.
   const bool joins =
       shape.op == Op::multiply && legs[0].start < shape.log_n && legs[0].end() >= shape.log_n;
-  const unsigned needed = registers_needed(shape.words, pass, joins);
+  const unsigned needed = registers_needed(shape.words, pass, joins || pass.loop);
   // Where all blocks fit at once with registers to spare, those go to early loads of twiddles.
   const auto blocks_that_fit = [&](unsigned cap) {
     return target_.registers_per_unit / (cap * threads);
@@ -153,14 +166,15 @@ PassSchedule Space::usual_settings(const Split& legs, unsigned threads, unsigned
   return pass;
 }
 
-std::vector<PassSchedule> Space::usual_passes(const Split& legs, unsigned threads,
-                                              unsigned elements) const {
+std::vector<PassSchedule> Space::usual_passes(const Split& legs, const PassSchedule& block) const {
   const Shape& shape = transform_.shape;
+  const unsigned threads = block.threads;
+  const unsigned elements = block.elements;
   const u64 columns =
       u64{threads} * elements >> slots_of(shape, shape.reversed_out() ? legs.back() : legs.front());
   const u64 share =
       std::min({columns, std::bit_floor(transform_.extent.batch), u64{threads}, u64{8}});
-  PassSchedule pass = usual_settings(legs, threads, elements);
+  PassSchedule pass = usual_settings(legs, block);
   std::vector<PassSchedule> passes;
   for (const Slack slack : {Slack::spread, Slack::first, Slack::last}) {
     // Other fields work a bit at a time, and a chain has the cut between its legs to choose.
@@ -183,7 +197,7 @@ std::vector<Variant> Space::rank(Span span, std::vector<PassSchedule> passes) co
   passes.erase(std::unique(passes.begin(), passes.end()), passes.end());
   std::vector<Variant> variants;
   for (const PassSchedule& schedule : passes) {
-    if (!restriction_.allows(schedule)) continue;
+    if (!allows(schedule)) continue;
     try {
       const Pass pass = Pass::of(transform_.shape, target_, schedule, span.start);
       // An operation has at most two passes with large tables.
@@ -199,6 +213,8 @@ std::vector<Variant> Space::rank(Span span, std::vector<PassSchedule> passes) co
 
 std::vector<Variant> Space::variants(Span span) const {
   const Shape& shape = transform_.shape;
+  const bool may_loop =
+      shape.from_evaluations && span.start < shape.log_n && span.end() > shape.log_n;
   std::vector<PassSchedule> passes;
   for (const Split& legs : legs_of(transform_, target_, span)) {
     const unsigned slots = std::max(slots_of(shape, legs.front()), slots_of(shape, legs.back()));
@@ -212,9 +228,13 @@ std::vector<Variant> Space::variants(Span span) const {
           std::min<u64>(count, pow2(shape.layout == Layout::interleaved ? slots : shape.log_n)));
       for (unsigned threads = fewest_threads; threads <= max_threads; threads *= 2) {
         const u64 tile = u64{threads} * elements;
-        if (tile >= pow2(slots) && tile * shape.words.bytes >= smallest &&
-            tile * shape.words.bytes <= largest)
-          append(passes, usual_passes(legs, threads, elements));
+        if (tile < pow2(slots) || tile * shape.words.bytes < smallest ||
+            tile * shape.words.bytes > largest)
+          continue;
+        PassSchedule block{.stages = {}, .threads = threads, .elements = elements};
+        append(passes, usual_passes(legs, block));
+        block.loop = true;
+        if (may_loop && legs.size() == 1) append(passes, usual_passes(legs, block));
       }
     }
   }
@@ -229,8 +249,9 @@ std::vector<Variant> Space::neighbours(Span span, const PassSchedule& pass) cons
   vary(passes, pass, std::array{pass.threads / 2, pass.threads * 2},
        [](auto& p, unsigned count) { p.threads = count; });
   vary(passes, pass, values_of<LdsStyle>(), [](auto& p, LdsStyle style) { p.lds = style; });
-  for (const auto flag : {&PassSchedule::direct, &PassSchedule::preload, &PassSchedule::early,
-                          &PassSchedule::evict, &PassSchedule::vector, &PassSchedule::cu_mode}) {
+  for (const auto flag :
+       {&PassSchedule::direct, &PassSchedule::preload, &PassSchedule::early, &PassSchedule::evict,
+        &PassSchedule::vector, &PassSchedule::loop, &PassSchedule::cu_mode}) {
     passes.emplace_back(pass).*flag = !(pass.*flag);
   }
   if (transform_.shape.layout == Layout::contiguous && transform_.extent.batch > 1) {
@@ -245,6 +266,8 @@ std::vector<Variant> Space::neighbours(Span span, const PassSchedule& pass) cons
          std::span(lag - std::min(2L, lag - lags.begin()), lag + std::min(3L, lags.end() - lag)),
          [](auto& p, unsigned tiles) { p.lag = tiles; });
   }
+  vary(passes, pass, std::array{0U, resident_blocks(span, pass)},
+       [](auto& p, unsigned blocks) { p.ahead = blocks; });
   vary(passes, pass, target_.wave_sizes,
        [&](auto& p, unsigned wave) { p.wave = wave == target_.wave_sizes.front() ? 0 : wave; });
   if (target_.backend != Backend::host) {
@@ -261,22 +284,22 @@ std::vector<Variant> Space::neighbours(Span span, const PassSchedule& pass) cons
   return rank(span, std::move(passes));
 }
 
+/// On the whole device. The block that takes another's place is this many later.
+unsigned Space::resident_blocks(Span span, const PassSchedule& pass) const {
+  const Pass lowered = Pass::of(transform_.shape, target_, pass, span.start);
+  return estimate(transform_, target_, lowered).resident_blocks * target_.units;
+}
+
 double Space::predict(Span span, const PassSchedule& pass) const {
   return estimate(transform_, target_, Pass::of(transform_.shape, target_, pass, span.start))
       .milliseconds;
 }
 
 bool Space::contains(const Schedule& schedule) const {
-  const auto allowed = [&](const PassSchedule& pass) { return restriction_.allows(pass); };
-  if (!restriction_.allows_passes(schedule.passes.size()) ||
-      !std::ranges::all_of(schedule.passes, allowed))
-    return false;
-  try {
-    lower(transform_.shape, target_, schedule);
-    return true;
-  } catch (const InvalidInput&) {
-    return false;
-  }
+  const auto allowed = [&](const PassSchedule& pass) { return allows(pass); };
+  return restriction_.allows_passes(schedule.passes.size()) &&
+         std::ranges::all_of(schedule.passes, allowed) &&
+         is_legal(transform_.shape, target_, schedule);
 }
 
 Schedule Space::heuristic() const {
@@ -288,11 +311,6 @@ Schedule Space::heuristic() const {
   parallel_for(known.size(), 1, [&](u64 index, u64 /*end*/) {
     auto& [span, ranked] = *std::next(known.begin(), std::ptrdiff_t(index));
     ranked = variants(span);
-    // Where chains have never been measured, only a sweep on the card may choose one.
-    std::erase_if(ranked, [&](const Variant& variant) {
-      return target_.chain_megabytes == 0 && restriction_.empty() &&
-             variant.schedule.legs().size() > 1;
-    });
   });
 
   std::optional<Schedule> best;
@@ -314,7 +332,11 @@ Schedule Space::heuristic() const {
   if (!best)
     fail("no schedule of {} fits {}{}", transform_.shape.key(), target_.arch,
          restriction_.empty() ? "" : " within the restrictions");
-  return *best;
+
+  // The model does not see what fetching ahead gains, and it pays surely only in a lone kernel.
+  Schedule fetching = *best;
+  fetching.passes[0].ahead = resident_blocks(split_of(*best)[0], best->passes[0]);
+  return best->passes.size() == 1 && contains(fetching) ? fetching : *best;
 }
 
 }  // namespace nttforge

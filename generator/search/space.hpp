@@ -18,8 +18,11 @@ enum class Slack { spread, first, last };
 
 class Space {
  public:
-  Space(const Transform& transform, const Target& target, Restriction restriction = {})
-      : transform_(transform), target_(target), restriction_(std::move(restriction)) {}
+  /// What will choose among the schedules.
+  enum class Evidence { model, device };
+
+  Space(const Transform& transform, const Target& target, Restriction restriction = {},
+        Evidence evidence = Evidence::model);
 
   /// The ways to cut the transform into passes. Some may have a span with no legal variant.
   std::vector<Split> splits() const;
@@ -40,16 +43,18 @@ class Space {
   bool contains(const Schedule& schedule) const;
 
  private:
+  bool allows(const PassSchedule& pass) const;
+  unsigned resident_blocks(Span span, const PassSchedule& pass) const;
   std::vector<Variant> rank(Span span, std::vector<PassSchedule> passes) const;
   std::vector<Stage> usual_stages(const Split& legs, unsigned elements, Slack slack,
                                   u64 largest_table) const;
-  PassSchedule usual_settings(const Split& legs, unsigned threads, unsigned elements) const;
-  std::vector<PassSchedule> usual_passes(const Split& legs, unsigned threads,
-                                         unsigned elements) const;
+  PassSchedule usual_settings(const Split& legs, PassSchedule pass) const;
+  std::vector<PassSchedule> usual_passes(const Split& legs, const PassSchedule& block) const;
 
   const Transform& transform_;
   const Target& target_;
   Restriction restriction_;
+  bool chains_;
 };
 
 }  // namespace nttforge

@@ -88,7 +88,7 @@ void add_leg(Work& work, const Transform& transform, const Pass& pass, const Leg
   const Placement* previous = &tile.phases.front().placement;
   for (std::size_t i = 0; i < tile.phases.size(); ++i) {
     const Phase& phase = tile.phases[i];
-    const double repeats = leg.joins && phase.stage && !phase.stage->sweep.second ? 2 : 1;
+    const double repeats = leg.repeats(i);
     if (phase.placement != *previous) {
       const unsigned put = leg.lds.conflict_degree(*previous);
       const unsigned get = leg.lds.conflict_degree(phase.placement);
@@ -112,15 +112,22 @@ void add_leg(Work& work, const Transform& transform, const Pass& pass, const Leg
 Work Work::of(const Transform& transform, const Pass& pass) {
   Work work;
   for (const Leg& leg : pass.legs) add_leg(work, transform, pass, leg);
+  if (pass.schedule.loop) {
+    Leg unlooped = pass.first();
+    unlooped.tile.loop_bits = 0;
+    Work written;
+    add_leg(written, transform, pass, unlooped);
+    work.executed_share = work.instructions.adds / written.instructions.adds;
+  }
   return work;
 }
 
-unsigned registers_needed(const WordClass& words, const PassSchedule& pass, bool joins) {
+unsigned registers_needed(const WordClass& words, const PassSchedule& pass, bool holds) {
   const unsigned data = pass.elements * words.bytes / 4;
   const unsigned temporaries = words.family == WordClass::Family::wide ? 40 + 4 * pass.pieces
                                : words.bytes == 8                      ? 22
                                                                        : 16;
-  return data * 3 / 2 + (joins ? data : 0) + temporaries;
+  return data * 3 / 2 + (holds ? data : 0) + temporaries;
 }
 
 }  // namespace nttforge

@@ -114,16 +114,19 @@ Schedule Draws::schedule(const Shape& shape, const Target& target, unsigned pass
     std::set<unsigned> ends{total};
     while (ends.size() < std::min(passes, total)) ends.insert(between(1, total));
     Schedule schedule;
-    try {
-      for (unsigned start = 0; const unsigned end : ends) {
-        schedule.passes.push_back(pass(shape, target, start, end - start, chains && !one_in(3)));
-        start = end;
-      }
-      lower(shape, target, schedule);
-      return schedule;
-    } catch (const InvalidInput&) {
-      continue;
+    for (unsigned start = 0; const unsigned end : ends) {
+      schedule.passes.push_back(pass(shape, target, start, end - start, chains && !one_in(3)));
+      start = end;
     }
+    if (!is_legal(shape, target, schedule)) continue;
+    // Few passes suit these two, so they are tried on a schedule that is legal already.
+    for (PassSchedule& pass : schedule.passes) {
+      pass.loop = !one_in(3);
+      if (!is_legal(shape, target, schedule)) pass.loop = false;
+      pass.ahead = one_in(2) ? between(1, 9) : 0;
+      if (!is_legal(shape, target, schedule)) pass.ahead = 0;
+    }
+    return schedule;
   }
 }
 

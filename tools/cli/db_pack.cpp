@@ -1,6 +1,5 @@
 #include <set>
 
-#include "generator/search/space.hpp"
 #include "runtime/loaded_plan.hpp"
 #include "runtime/system/files.hpp"
 #include "tools/cli/db.hpp"
@@ -23,18 +22,28 @@ std::vector<std::pair<Transform, Choice>> plans_to_pack(const Engine& engine,
   }
   if (!request.flags.empty() || !request.suite.empty()) {
     for (const Workload& workload : request.workloads()) {
-      Choice choice = engine.choose(workload.transform);
       // A pack holds no probes, so its loader will go by the listed speeds.
       const Target listed = Target::named(engine.target().arch);
-      if (choice.source == Source::heuristic)
-        choice.schedule = Space(workload.transform, listed).heuristic();
-      plans.emplace_back(workload.transform, choice);
+      plans.emplace_back(workload.transform, best_choice(workload.transform, listed, engine.model(),
+                                                         engine.settings()));
     }
   }
   if (plans.empty())
     fail("there is nothing to pack for {}: tune first, or name a problem or a suite",
          engine.target().arch);
   return plans;
+}
+
+/// A pack serves all primes of the same width, whether or not they fold.
+void add_code(TuningDb& pack, Engine& builder, const Transform& transform,
+              const Schedule& schedule) {
+  const unsigned bits = std::ranges::max(transform.limbs, {}, &Limb::modulus).modulus.bit_width();
+  Shape shape = transform.shape;
+  for (const WordClass& words : transform.shape.words.for_all_primes_of(bits)) {
+    shape.words = words;
+    for (const Kernel& kernel : plan_kernels(shape, builder.target(), schedule))
+      pack.add_code(builder.code(kernel));
+  }
 }
 
 }  // namespace
@@ -67,10 +76,8 @@ int db_pack(const Request& request, const DbOptions& options) {
       // With the card at hand the code is checked now, and not by every process that loads it.
       const Schedule schedule =
           builder.device() ? builder.plan(transform, choice)->choice().schedule : choice.schedule;
-      for (const Schedule& packed : std::set{choice.schedule, schedule}) {
-        for (const Kernel& kernel : plan_kernels(transform.shape, builder.target(), packed))
-          pack.add_code(builder.code(kernel));
-      }
+      for (const Schedule& packed : std::set{choice.schedule, schedule})
+        add_code(pack, builder, transform, packed);
     }
   });
 

@@ -150,8 +150,6 @@ int tune_command(const Request& request, const TuneOptions& options) {
                                                         : Engine::DeviceUse::if_present);
   const Target& target = engine.target();
   engine.cache().compiler();
-  if (!engine.device() && target.chain_megabytes == 0 && restriction.empty())
-    restriction.add("legs=1");
   const std::filesystem::path file = engine.settings().database_to_write(target.arch);
   TuningDb database(file, TuningDb::Access::write);
   announce(engine, file);

@@ -55,7 +55,7 @@ ordered_json describe_kernel(Engine& engine, const Transform& transform, const P
                            {"schedule", pass.schedule.to_string()},
                            {"legs", describe_legs(pass)},
                            {"launches", totals.launches},
-                           {"blocks", pass.tiles(transform.extent.batch) * transform.extent.limbs},
+                           {"blocks", pass.blocks(transform.extent.batch) * transform.extent.limbs},
                            {"threads", kernel.threads},
                            {"registers", resources.registers},
                            {"lds_bytes", kernel.lds_bytes},
@@ -79,10 +79,11 @@ ordered_json describe_kernel(Engine& engine, const Transform& transform, const P
         cost.busy_ms.at(std::size_t(resource));
   if (const auto counts = engine.cache().compiler().instructions(kernel, code)) {
     description["instructions"] = describe_instructions(*counts);
-    description["per_launch"]["wave_instructions"] = totals.waves * counts->total;
+    description["per_launch"]["wave_instructions"] = u64(totals.text_runs * counts->total);
   }
   if (const auto& mix = resources.instructions) {
-    const double multiply_cycles = target.adds_per_clock / target.multiplies_per_clock;
+    const Target listed = Target::named(target.arch);  // so that it is the same on every machine
+    const double multiply_cycles = listed.adds_per_clock / listed.multiplies_per_clock;
     description["cycles_per_element"] =
         (mix->adds + multiply_cycles * mix->multiplies) / pass.schedule.elements;
   }

@@ -60,14 +60,13 @@ LdsUse LdsUse::of(const WordClass& words, const Target& target, const Pass& pass
   LdsUse use;
   for (const Leg& leg : pass.legs) {
     const std::vector<Phase>& phases = leg.tile.phases;
-    unsigned operands = leg.joins ? 2 : 1;
     for (std::size_t i = 1; i < phases.size(); ++i) {
-      if (phases[i].stage && phases[i].stage->sweep.second) operands = 1;
+      const auto runs = unsigned(leg.repeats(i) * double(pow2(leg.tile.loop_bits)));
       if (phases[i].placement == phases[i - 1].placement) continue;
-      use.exchanges += operands;
+      use.exchanges += runs;
       for (const std::size_t side : {i - 1, i}) {
         add_lds_accesses(use, words, target, leg, phases[side].placement,
-                         operands * pass.schedule.elements * words.bytes);
+                         runs * pass.schedule.elements * words.bytes);
       }
     }
   }
@@ -78,7 +77,8 @@ LaunchTotals LaunchTotals::of(const Transform& transform, const Target& target, 
   const Extent& extent = transform.extent;
   const Tile& tile = pass.first().tile;
   const u64 tiles = pass.tiles(extent.batch) * extent.limbs;
-  const Traffic traffic = Traffic::of(transform, target, pass, Work::of(transform, pass));
+  const Work work = Work::of(transform, pass);
+  const Traffic traffic = Traffic::of(transform, target, pass, work);
 
   const bool tables_stay = double(pass.table_bytes) < target.cache_megabytes * 1e6 / 2;
   const u64 table_reads = tables_stay ? 1 : ceil_div(extent.batch, pow2(tile.line_bits));
@@ -91,11 +91,11 @@ LaunchTotals LaunchTotals::of(const Transform& transform, const Target& target, 
     bytes += traffic.written * trips_between_legs(target, live_share * traffic.written);
     parts = ceil_div(tiles, chain_counters * chunk);
   }
-  const bool each_operand =
-      transform.shape.op == Op::multiply && !pass.first().joins && !tile.first_stage().sweep.second;
-  return {.launches = parts * (each_operand ? 2 : 1),
-          .waves = tiles * ceil_div(pass.schedule.threads, pow2(tile.lane_bits)) / parts,
-          .dram_bytes = u64(bytes) / parts};
+  const u64 tile_waves = tiles * ceil_div(pass.schedule.threads, pow2(tile.lane_bits)) / parts;
+  return {.launches = parts * (pass.takes_each_operand(transform.shape) ? 2 : 1),
+          .waves = tile_waves >> tile.loop_bits,
+          .dram_bytes = u64(bytes) / parts,
+          .text_runs = double(tile_waves) * work.executed_share};
 }
 
 }  // namespace nttforge

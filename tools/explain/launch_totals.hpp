@@ -18,9 +18,10 @@ struct LdsUse {
 
 /// Means over the launches of one call.
 struct LaunchTotals {
-  u64 launches = 1;    ///< One for each operand, and more if a chain runs out of counters.
-  u64 waves = 0;       ///< Without the idle halves of the blocks at a chain's two ends.
-  u64 dram_bytes = 0;  ///< From a cold cache, until all output has left it.
+  u64 launches = 1;      ///< One for each operand, and more if a chain runs out of counters.
+  u64 waves = 0;         ///< Without the idle halves of the blocks at a chain's two ends.
+  u64 dram_bytes = 0;    ///< From a cold cache, until all output has left it.
+  double text_runs = 0;  ///< How often a wave runs through the kernel's text, over all waves.
 
   static LaunchTotals of(const Transform& transform, const Target& target, const Pass& pass);
 };

@@ -39,7 +39,8 @@ class TuningRun {
         engine_(tuner.engine),
         workload_(workload),
         toolchain_(engine_.toolchain()),
-        space_(workload.transform, engine_.target(), tuner.restriction),
+        space_(workload.transform, engine_.target(), tuner.restriction,
+               engine_.device() ? Space::Evidence::device : Space::Evidence::model),
         search_(space_, tuner.exhaustive),
         store_(engine_, tuner.pool, workload.transform.shape) {}
 
