@@ -23,6 +23,8 @@ nttforge_library(
   math/primes.cpp
   problem/conventions.cpp
   problem/fields.cpp
+  problem/flags.cpp
+  problem/input_range.cpp
   problem/transform.cpp
   reference/direct.cpp
   reference/operands.cpp

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <future>
 #include <thread>
 
 #include "generator/support.hpp"
@@ -29,6 +30,17 @@ void parallel_for(u64 count, u64 grain, const Work& work) {
       drain();
     });
   }
+}
+
+/// Calls work(0) to work(count - 1) at once, the first on this thread. Throws what one of them
+/// throws, when all have ended.
+template <class Work>
+void on_threads(u64 count, const Work& work) {
+  std::vector<std::future<void>> others;
+  for (u64 i = 1; i < count; ++i)
+    others.push_back(std::async(std::launch::async, std::cref(work), i));
+  if (count > 0) work(0);
+  for (std::future<void>& other : others) other.get();
 }
 
 }  // namespace nttforge

@@ -1,5 +1,7 @@
 nttforge_library(
-  nttforge
+  nttforge_runtime
+  c_api/c_api.cpp
+  c_api/descriptors.cpp
   calibration.cpp
   chain.cpp
   code_cache.cpp
@@ -19,6 +21,8 @@ nttforge_library(
   devices/host_device.cpp
   digest.cpp
   engine.cpp
+  host_data/pipeline.cpp
+  host_data/staging.cpp
   loaded_plan.cpp
   loader.cpp
   queue.cpp
@@ -28,11 +32,9 @@ nttforge_library(
   system/process.cpp
   system/shared_library.cpp
   tables.cpp)
-add_library(nttforge::nttforge ALIAS nttforge)
-target_compile_features(nttforge PUBLIC cxx_std_20)
-target_include_directories(nttforge PUBLIC include)
-target_include_directories(nttforge SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
-target_link_libraries(nttforge PUBLIC nttforge_tuning_db ${CMAKE_DL_LIBS})
+target_include_directories(nttforge_runtime PUBLIC include)
+target_include_directories(nttforge_runtime SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
+target_link_libraries(nttforge_runtime PUBLIC nttforge_tuning_db ${CMAKE_DL_LIBS})
 
 # A sanitized kernel needs the sanitizer runtime of the compiler that built its host.
 if(NTTFORGE_SANITIZE)
@@ -43,6 +45,24 @@ else()
   set(host_flags -O1)
 endif()
 target_compile_definitions(
-  nttforge PUBLIC NTTFORGE_VERSION="${PROJECT_VERSION}"
-  PRIVATE NTTFORGE_DEPS="${NTTFORGE_DEPS}" NTTFORGE_HOST_COMPILER="${host_compiler}"
-                   NTTFORGE_HOST_FLAGS="${host_flags}")
+  nttforge_runtime
+  PUBLIC NTTFORGE_VERSION="${PROJECT_VERSION}"
+  PRIVATE NTTFORGE_HOST_COMPILER="${host_compiler}" NTTFORGE_HOST_FLAGS="${host_flags}")
+
+# What users link: the same objects, with everything but the public interface hidden.
+add_library(nttforge SHARED $<TARGET_OBJECTS:nttforge_runtime>)
+add_library(nttforge::nttforge ALIAS nttforge)
+nttforge_settings(nttforge)
+target_link_libraries(nttforge PRIVATE nttforge_tuning_db ${CMAKE_DL_LIBS})
+configure_file(exports.map.in exports.map @ONLY)
+target_link_options(nttforge PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map"
+                                     LINKER:--no-undefined)
+target_compile_features(nttforge INTERFACE cxx_std_20)
+file(GLOB headers include/nttforge/* ../generator/include/nttforge/*)
+target_sources(nttforge INTERFACE FILE_SET HEADERS BASE_DIRS include ../generator/include FILES ${headers})
+set_target_properties(
+  nttforge
+  PROPERTIES VERSION ${PROJECT_VERSION}
+             SOVERSION ${PROJECT_VERSION_MAJOR}
+             LINKER_LANGUAGE CXX
+             LINK_DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/exports.map")

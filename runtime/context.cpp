@@ -9,21 +9,36 @@ Context::Context(const ContextOptions& options)
     : engine_(std::make_shared<Engine>(options, Engine::DeviceUse::required)) {}
 
 Plan Context::plan(const Problem& problem, std::string_view schedule) const {
-  const Transform transform = Transform::of(problem);
-  return Plan(engine_->plan(transform, engine_->choose(transform, schedule)));
+  return Plan(engine_->plan(Transform::of(problem), schedule));
 }
 
 Queue Context::queue(void* stream) const { return {engine_->device(), stream}; }
 Buffer Context::allocate(u64 bytes) const { return {engine_->device(), bytes}; }
 std::string Context::arch() const { return engine_->target().arch; }
+int Context::ordinal() const { return engine_->device()->info().ordinal; }
 
 std::string Plan::schedule() const { return loaded_->choice().schedule.to_string(); }
 Source Plan::source() const { return loaded_->choice().source; }
 std::string Plan::reason() const { return loaded_->choice().reason; }
-u64 Plan::input_bytes() const { return loaded_->transform().input_bytes(); }
-u64 Plan::output_bytes() const { return loaded_->transform().output_bytes(); }
 u64 Plan::table_bytes() const { return loaded_->table_bytes(); }
 u64 Plan::workspace_bytes(const Call& call) const { return loaded_->measure(call).workspace_bytes; }
+
+Dimensions Plan::dimensions() const {
+  const Shape& shape = loaded_->transform().shape;
+  const Extent& extent = loaded_->transform().extent;
+  return {pow2(shape.log_n), pow2(shape.log_out()), extent.batch,
+          extent.limbs,      shape.words.bytes,     shape.layout};
+}
+
+u64 Plan::input_bytes(const Call& call) const {
+  const Shape& shape = loaded_->transform().shape;
+  return input_of(shape, loaded_->measure(call).extent).span() * shape.words.bytes;
+}
+
+u64 Plan::output_bytes(const Call& call) const {
+  const Shape& shape = loaded_->transform().shape;
+  return output_of(shape, loaded_->measure(call).extent).span() * shape.words.bytes;
+}
 
 Buffer::Buffer(const std::shared_ptr<Device>& device, u64 bytes)
     : memory_(bytes > 0 ? device->allocate(bytes) : nullptr, {device, bytes}) {}

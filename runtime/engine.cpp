@@ -1,7 +1,6 @@
 #include "runtime/engine.hpp"
 
-#include <future>
-
+#include "generator/parallel.hpp"
 #include "runtime/calibration.hpp"
 #include "runtime/digest.hpp"
 #include "runtime/spot_check.hpp"
@@ -89,12 +88,8 @@ std::shared_ptr<Function> Engine::load_one(const Kernel& kernel) {
 }
 
 std::vector<std::shared_ptr<Function>> Engine::load(const std::vector<Kernel>& kernels) {
-  std::vector<std::future<std::shared_ptr<Function>>> pending(kernels.size());
-  std::ranges::transform(kernels, pending.begin(), [this](const Kernel& kernel) {
-    return std::async(std::launch::async, [this, &kernel] { return load_one(kernel); });
-  });
   std::vector<std::shared_ptr<Function>> functions(kernels.size());
-  std::ranges::transform(pending, functions.begin(), [](auto& function) { return function.get(); });
+  on_threads(kernels.size(), [&](u64 i) { functions[i] = load_one(kernels[i]); });
   return functions;
 }
 

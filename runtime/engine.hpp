@@ -48,6 +48,9 @@ class Engine {
   /// Code that has never run on this model of device is checked first. If it fails, the plan
   /// takes the portable arithmetic instead, with a warning.
   std::shared_ptr<const LoadedPlan> plan(const Transform& transform, Choice choice);
+  std::shared_ptr<const LoadedPlan> plan(const Transform& transform, std::string_view forced = {}) {
+    return plan(transform, choose(transform, forced));
+  }
 
  private:
   struct Loaded {

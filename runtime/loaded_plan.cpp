@@ -7,14 +7,15 @@ namespace {
 constexpr unsigned log_max_threads = 29;
 
 template <class Void>
-void check_pointer(const Pointer<Void>& pointer, std::string_view name, unsigned word_bytes) {
+void check_pointer(const Pointer<Void>& pointer, std::string_view name, unsigned word_bytes,
+                   LoadedPlan::Memory memory) {
   if (pointer.address == nullptr) fail("the call's `{}` is null", name);
   const bool limbs_of_wide_word = word_bytes > 8 && pointer.word_bytes == 8;
   if (pointer.word_bytes > 1 && pointer.word_bytes != word_bytes && !limbs_of_wide_word) {
     fail("the call's `{}` points to {}-bit words, and the plan's have {} bits", name,
          8 * pointer.word_bytes, 8 * word_bytes);
   }
-  const unsigned alignment = std::min(word_bytes, 16U);
+  const unsigned alignment = std::min(word_bytes, memory == LoadedPlan::Memory::device ? 16U : 8U);
   if (reinterpret_cast<std::uintptr_t>(pointer.address) % alignment != 0) {
     fail("the call's `{}` is not aligned to {} bytes", name, alignment);
   }
@@ -74,18 +75,17 @@ CheckedCall LoadedPlan::measure(const Call& call) const {
        call.limbs.empty() ? transform_.extent.limbs : unsigned(call.limbs.size()),
        stride(call.in_stride, transform_.input()), stride(call.out_stride, transform_.output())});
   const bool in_place = call.out.address != nullptr && call.out.address == call.in.address;
-  const Route& route = in_place ? in_place_ : out_of_place_;
-  return {call, extent, route, route.workspace_bytes(transform_.shape, extent)};
+  return {call, extent, route(in_place), route(in_place).workspace_bytes(transform_.shape, extent)};
 }
 
-CheckedCall LoadedPlan::check(const Call& call) const {
+CheckedCall LoadedPlan::check(const Call& call, Memory memory) const {
   const Shape& shape = transform_.shape;
   CheckedCall checked = measure(call);
-  check_pointer(call.in, "in", shape.words.bytes);
-  check_pointer(call.out, "out", shape.words.bytes);
+  check_pointer(call.in, "in", shape.words.bytes, memory);
+  check_pointer(call.out, "out", shape.words.bytes, memory);
   check_overlap(shape, checked.extent, call.in.address, call.out.address);
   if (shape.op == Op::multiply) {
-    check_pointer(call.in2, "in2", shape.words.bytes);
+    check_pointer(call.in2, "in2", shape.words.bytes, memory);
     check_overlap(shape, checked.extent, call.in2.address, call.out.address);
   } else if (call.in2.address != nullptr) {
     fail("only multiply takes a second input");

@@ -17,6 +17,8 @@ struct CheckedCall {
 /// What a Plan is made of.
 class LoadedPlan {
  public:
+  enum class Memory { device, host };
+
   /// `functions` are those of `plan_kernels`.
   LoadedPlan(const Engine& engine, Transform transform, Choice choice,
              std::vector<std::shared_ptr<Function>> functions);
@@ -25,13 +27,14 @@ class LoadedPlan {
   const Choice& choice() const { return choice_; }
   const std::vector<Pass>& passes() const { return passes_; }
   const Device& device() const { return *device_; }
+  const Route& route(bool in_place) const { return in_place ? in_place_ : out_of_place_; }
   u64 table_bytes() const { return tables_.bytes() + counters_.bytes(); }
 
   /// Checks all but the pointers, which only tell whether the call is in place.
   CheckedCall measure(const Call& call) const;
 
   /// Throws InvalidInput if the call cannot give the right result.
-  CheckedCall check(const Call& call) const;
+  CheckedCall check(const Call& call, Memory memory = Memory::device) const;
 
   void launch(const CheckedCall& checked, Stream stream, void* workspace) const;
 

@@ -1,23 +1,48 @@
 #include <nttforge/nttforge.hpp>
 
-#include "runtime/loaded_plan.hpp"
+#include "runtime/host_data/pipeline.hpp"
 
 namespace nttforge {
+namespace {
+
+void copy_and_wait(Device& device, Stream stream, Device::Direction direction, void* to,
+                   const void* from, u64 bytes) {
+  if (bytes > 0 && (to == nullptr || from == nullptr)) fail("a copy's `to` or `from` is null");
+  if (bytes > 0) device.copy(stream, direction, to, from, bytes);
+  device.synchronize(stream);
+}
+
+}  // namespace
 
 Queue::Queue(std::shared_ptr<Device> device, void* stream)
     : device_(std::move(device)), stream_(stream) {}
 
-void Queue::execute(const Plan& plan, const Call& call) {
+const LoadedPlan& Queue::on_this_device(const Plan& plan) const {
   const DeviceInfo& theirs = plan.loaded_->device().info();
   if (theirs.backend != device_->info().backend || theirs.ordinal != device_->info().ordinal) {
     fail("the plan was made for another device than the queue's");
   }
-  const CheckedCall checked = plan.loaded_->check(call);
+  return *plan.loaded_;
+}
+
+void Queue::execute(const Plan& plan, const Call& call) {
+  const LoadedPlan& loaded = on_this_device(plan);
+  const CheckedCall checked = loaded.check(call);
   if (checked.workspace_bytes > 0) {
     grow_workspace(checked.workspace_bytes);
-    workspace_captured_ = workspace_captured_ || device_->is_capturing(stream_);
+    if (!borrows_workspace_ && !workspace_captured_)
+      workspace_captured_ = device_->is_capturing(stream_);
   }
-  plan.loaded_->launch(checked, stream_, workspace_);
+  loaded.launch(checked, stream_, workspace_);
+}
+
+void Queue::execute_host(const Plan& plan, const Call& call) {
+  const LoadedPlan& loaded = on_this_device(plan);
+  if (device_->is_capturing(stream_))
+    fail("a transform of host memory cannot be captured in a graph");
+  synchronize();
+  if (!host_pipeline_) host_pipeline_ = std::make_shared<HostPipeline>(device_);
+  host_pipeline_->run(loaded, call);
 }
 
 void Queue::reserve(const Plan& plan, const Call& call) {
@@ -51,13 +76,11 @@ void Queue::use_workspace(void* memory, u64 bytes) {
 }
 
 void Queue::upload(void* to, const void* from, u64 bytes) {
-  device_->copy(stream_, Device::Direction::to_device, to, from, bytes);
-  synchronize();
+  copy_and_wait(*device_, stream_, Device::Direction::to_device, to, from, bytes);
 }
 
 void Queue::download(void* to, const void* from, u64 bytes) {
-  device_->copy(stream_, Device::Direction::to_host, to, from, bytes);
-  synchronize();
+  copy_and_wait(*device_, stream_, Device::Direction::to_host, to, from, bytes);
 }
 
 void Queue::synchronize() { device_->synchronize(stream_); }

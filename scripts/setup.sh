@@ -6,7 +6,7 @@ deps="$(cd "$(dirname "$0")/.." && pwd)/.deps"
 
 packages=(g++ make cmake git libcli11-dev libfmt-dev libsqlitecpp-dev libsqlite3-dev
   nlohmann-json3-dev libxxhash-dev libgtest-dev libgmock-dev libntl-dev
-  python3-jinja2 locales)
+  python3-jinja2 python3-dev python3-venv locales pkg-config)
 [[ ${1:-} == --lint ]] && packages+=(clang-format clang-tidy chromium)
 
 install_debian_packages() {
@@ -45,7 +45,6 @@ if command -v apt-get >/dev/null; then
 fi
 
 if conda=$(command -v micromamba || command -v mamba || command -v conda); then
-  install_conda_package inja --no-deps inja=3.5.0
   has_library libhiprtc "${ROCM_PATH:-/opt/rocm}/lib" ||
     install_conda_package rocm hip-runtime-amd=6.3.3
   has_library libnvrtc "${CUDA_HOME:-/usr/local/cuda}/lib64" ||

@@ -14,14 +14,17 @@ add_executable(
   api_test.cpp
   arithmetic_test.cpp
   bench_test.cpp
+  c_api_test.cpp
   chain_test.cpp
   cli_test.cpp
   codegen_test.cpp
   database_test.cpp
   explain_test.cpp
+  host_data_test.cpp
   loader_test.cpp
   lowering_test.cpp
   ntl_test.cpp
+  peers_test.cpp
   problem_test.cpp
   property_test.cpp
   report_test.cpp
@@ -42,6 +45,10 @@ target_link_libraries(nttforge_tests PRIVATE nttforge_tools SQLiteCpp GTest::gmo
                                              $<$<BOOL:${NTL_LIBRARY}>:${NTL_LIBRARY}>)
 add_dependencies(nttforge_tests nttforge_cli)
 gtest_discover_tests(nttforge_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
+
+add_test(NAME Installation.ServesItsUsersWhereverItIsMoved
+         COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh" "${PROJECT_BINARY_DIR}"
+                 "$<$<BOOL:${NTTFORGE_SANITIZE}>:-fsanitize=address,undefined>")
 
 if(NTTFORGE_FUZZ)
   foreach(parser schedule import)

@@ -1,22 +1,14 @@
 #include <future>
 
 #include "tests/support/counting_device.hpp"
-#include "tests/support/fixtures.hpp"
 
 namespace nttforge {
 namespace {
 
-class Api : public OnEachDevice {
+class Api : public OnEachCountingDevice {
  protected:
   static constexpr std::string_view two_passes =
       "2,2 threads=32 elements=4 / 2,2 threads=32 elements=4";
-
-  void SetUp() override {
-    OnEachDevice::SetUp();
-    if (IsSkipped()) return;
-    device_ = std::make_shared<CountingDevice>(engine().device());
-    counted_.emplace(std::make_shared<Engine>(test_options(engine().target().arch), device_));
-  }
 
   /// Whether `plan`, called with `call`'s sizes, gives what `equivalent` asks for.
   bool behaves_as(const Plan& plan, Call call, const Problem& equivalent) const {
@@ -33,9 +25,6 @@ class Api : public OnEachDevice {
     bench.queue().download(actual.data(), out.data(), out.size());
     return actual == expected;
   }
-
-  std::shared_ptr<CountingDevice> device_;
-  std::optional<Context> counted_;
 };
 
 TEST_P(Api, ACallChangesBatchStridesAndLimbsWithNoNewCodeOrTables) {
@@ -91,9 +80,9 @@ TEST_P(Api, OnlyWhatAPlanReportsIsAllocated) {
     EXPECT_EQ(plan.workspace_bytes(in_place), plan.input_bytes());
     EXPECT_EQ(device_->allocated_bytes, plan.table_bytes() + plan.workspace_bytes(in_place));
 
-    const auto before = std::pair{device_->allocations, device_->waits};
+    const auto before = std::pair{device_->allocations, device_->waits.load()};
     queue.execute(plan, in_place);
-    EXPECT_EQ(std::pair(device_->allocations, device_->waits), before);
+    EXPECT_EQ(std::pair(device_->allocations, device_->waits.load()), before);
     queue.synchronize();
   }
   EXPECT_EQ(device_->allocated_bytes, 0);

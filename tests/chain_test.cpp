@@ -35,7 +35,7 @@ TEST_P(Chains, CoverRowMajorMatricesAndCosets) {
 
 TEST_P(Chains, StayRightWhenGraphsHaveTakenEverySetOfCounters) {
   const Transform transform = transform_of("--log-n 8 --batch 3 --order nr");
-  const Plan plan(engine().plan(transform, engine().choose(transform, two_legs)));
+  const Plan plan(engine().plan(transform, two_legs));
   Workbench bench(engine(), transform, 1);
   const Words expected = reference_output(transform, bench.operands());
   const u64 calls = ChainCounters::set_count + 2;
@@ -61,7 +61,7 @@ TEST_P(Chains, StayRightWhenGraphsHaveTakenEverySetOfCounters) {
 TEST_P(Chains, RunOnSeveralStreamsAtOnce) {
   const Transform transform =
       transform_of(formatted("--log-n 8 --batch {}", on_host() ? 20 : 20000));
-  const Plan plan(engine().plan(transform, engine().choose(transform, two_legs)));
+  const Plan plan(engine().plan(transform, two_legs));
   std::array<std::future<bool>, 4> results;
   for (u64 seed = 0; auto& result : results) {
     result = std::async(std::launch::async, [&, own = seed++] {

@@ -19,7 +19,6 @@ nttforge_library(
   cli/devices.cpp
   cli/emit.cpp
   cli/explain.cpp
-  cli/problem_flags.cpp
   cli/run.cpp
   cli/suite.cpp
   cli/text_input.cpp
@@ -34,7 +33,7 @@ nttforge_library(
   tune/search.cpp
   tune/tuner.cpp
   tune/worker.cpp)
-target_link_libraries(nttforge_tools PUBLIC nttforge)
+target_link_libraries(nttforge_tools PUBLIC nttforge_runtime)
 add_subdirectory(explain)
 add_subdirectory(report)
 

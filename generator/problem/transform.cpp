@@ -86,8 +86,7 @@ void check_stride(const Strided& buffer, std::string_view side) {
     fail("the {} stride {} is below {}, so transforms would overlap", side, buffer.stride,
          buffer.tight_stride());
   }
-  const u64 rows = buffer.layout == Layout::contiguous ? buffer.batch : pow2(buffer.log_size);
-  if (u128{rows} * buffer.stride > pow2(max_log_span)) {
+  if (u128{buffer.rows()} * buffer.stride > pow2(max_log_span)) {
     fail("the {} would span more than 2^{} elements", side, max_log_span);
   }
 }

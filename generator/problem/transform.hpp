@@ -55,6 +55,7 @@ struct Strided {
   unsigned limbs;
   u64 stride;
 
+  u64 rows() const { return layout == Layout::contiguous ? batch : pow2(log_size); }
   u64 tight_stride() const { return layout == Layout::contiguous ? limbs * pow2(log_size) : batch; }
   u64 at(u64 transform, unsigned limb, u64 index) const {
     return layout == Layout::contiguous ? transform * stride + (u64{limb} << log_size) + index

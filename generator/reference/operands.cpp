@@ -34,13 +34,6 @@ Words random_words(const Transform& transform, u64 seed) {
 
 }  // namespace
 
-Integer largest_input(const Shape& shape, const Integer& modulus) {
-  const unsigned word_bits = 8 * shape.words.bytes;
-  const Integer largest_word = (Integer{} - 1) >> (256 - word_bits);
-  const bool fits = modulus <= largest_word >> floor_log2(shape.input_bound);
-  return fits ? modulus * shape.input_bound - 1 : largest_word;
-}
-
 Operands Operands::random(const Transform& transform, u64 seed) {
   return {random_words(transform, 2 * seed),
           transform.shape.op == Op::multiply ? random_words(transform, 2 * seed + 1) : Words{}};

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "generator/problem/transform.hpp"
+#include "generator/problem/input_range.hpp"
 #include "generator/reference/words.hpp"
 
 namespace nttforge {
@@ -39,8 +39,5 @@ using SparseInput = std::map<u64, Integer>;
 /// The same as `direct_output`, in O(log n) for each element of `input`.
 Integer sparse_output(const Transform& transform, const SparseInput& input, unsigned limb,
                       u64 position);
-
-/// The largest value that an input may hold.
-Integer largest_input(const Shape& shape, const Integer& modulus);
 
 }  // namespace nttforge

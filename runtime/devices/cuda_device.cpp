@@ -33,11 +33,23 @@ struct Cuda {
                 int) = library.function<int(std::size_t*, int)>("cuDeviceTotalMem_v2");
   int (*retain)(void**, int) = library.function<int(void**, int)>("cuDevicePrimaryCtxRetain");
   int (*release)(int) = library.function<int(int)>("cuDevicePrimaryCtxRelease_v2");
+  int (*primary_state)(int, unsigned*, int*) =
+      library.function<int(int, unsigned*, int*)>("cuDevicePrimaryCtxGetState");
+  int (*current)(void**) = library.function<int(void**)>("cuCtxGetCurrent");
+  int (*current_device)(int*) = library.function<int(int*)>("cuCtxGetDevice");
   int (*push)(void*) = library.function<int(void*)>("cuCtxPushCurrent_v2");
   int (*pop)(void**) = library.function<int(void**)>("cuCtxPopCurrent_v2");
   int (*configure)(void*, int, int) = library.function<int(void*, int, int)>("cuFuncSetAttribute");
   int (*launch)(const LaunchConfig*, void*, void**, void**) =
       library.function<int(const LaunchConfig*, void*, void**, void**)>("cuLaunchKernelEx");
+
+  /// The thread's context, if it has one on `device`.
+  void* current_context(int device) const {
+    void* context = nullptr;
+    int owner = 0;
+    return current(&context) == 0 && current_device(&owner) == 0 && owner == device ? context
+                                                                                    : nullptr;
+  }
 
   int handle(int ordinal) const {
     int device = 0;
@@ -51,14 +63,24 @@ const Cuda& cuda() {
   return loaded;
 }
 
-/// Works in the primary context, which the CUDA runtime and so the caller's buffers also use.
+/// Works in the caller's context, else in the primary one, which the CUDA runtime uses.
 class CudaDevice final : public GpuDevice {
  public:
   explicit CudaDevice(const DeviceInfo& info)
       : GpuDevice(info, cuda().driver), handle_(cuda().handle(info.ordinal)) {
-    driver().check(cuda().retain(&context_, handle_), "open the CUDA device");
+    void* const callers = cuda().current_context(handle_);
+    // The caller's may be the primary one, which is kept alive. Starting that anew costs memory.
+    unsigned flags = 0;
+    int primary_is_active = 0;
+    cuda().primary_state(handle_, &flags, &primary_is_active);
+    if (callers == nullptr || primary_is_active != 0)
+      driver().check(cuda().retain(&primary_, handle_), "open the CUDA device");
+    context_ = callers != nullptr ? callers : primary_;
   }
-  ~CudaDevice() override { cuda().release(handle_); }
+
+  ~CudaDevice() override {
+    if (primary_ != nullptr) cuda().release(handle_);
+  }
 
  private:
   int enter() const noexcept override { return cuda().push(context_); }
@@ -87,6 +109,7 @@ class CudaDevice final : public GpuDevice {
   }
 
   int handle_;
+  void* primary_ = nullptr;
   void* context_ = nullptr;
 };
 
@@ -116,7 +139,7 @@ std::vector<DeviceInfo> list_cuda_devices() {
          formatted("sm_{}{}", attribute(capability_major), attribute(capability_minor)),
          name.data(), attribute(multiprocessor_count), memory,
          formatted("CUDA driver {}.{}", version / 1000, version % 1000 / 10),
-         driver.pci_bus(device)});
+         driver.pci_bus(device), cuda().current_context(device) != nullptr});
   }
   return devices;
 }

@@ -33,7 +33,7 @@ BackendState inspect_backend(Backend backend) {
   return state;
 }
 
-std::optional<DeviceInfo> find_device(std::string_view arch, unsigned index) {
+std::optional<DeviceInfo> find_device(std::string_view arch, std::optional<unsigned> index) {
   const std::optional<Target> wanted =
       arch.empty() ? std::nullopt : std::optional(Target::named(arch));
   std::vector<DeviceInfo> matches;
@@ -51,10 +51,12 @@ std::optional<DeviceInfo> find_device(std::string_view arch, unsigned index) {
       if (!wanted || info.arch.substr(0, info.arch.find(':')) == wanted->arch)
         matches.push_back(info);
     }
-    if (index < matches.size()) return matches[index];
+    const auto current = std::ranges::find_if(matches, &DeviceInfo::is_current);
+    if (!index && current != matches.end()) return *current;
+    if (index.value_or(0) < matches.size()) return matches[index.value_or(0)];
   }
   if (!matches.empty())
-    fail("there is no device {}: they are numbered 0 to {}", index, matches.size() - 1);
+    fail("there is no device {}: they are numbered 0 to {}", *index, matches.size() - 1);
   if (!unusable.empty()) throw Error(unusable);
   return std::nullopt;
 }

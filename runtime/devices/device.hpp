@@ -19,7 +19,8 @@ struct DeviceInfo {
   unsigned units = 0;
   u64 memory_bytes = 0;
   std::string driver;
-  std::string pci_bus{};  ///< "0000:3b:00.0"
+  std::string pci_bus{};    ///< "0000:3b:00.0"
+  bool is_current = false;  ///< On the thread that listed it.
 
   /// Tells apart the cards of one architecture. Databases store this text.
   std::string model() const { return formatted("{}, {} units", name, units); }
@@ -96,8 +97,9 @@ struct BackendState {
 BackendState inspect_backend(Backend backend);
 
 /// The `index`th device with `arch`, or the `index`th GPU, or the CPU if `arch` is empty and there
-/// is no GPU. Empty if no such card is in the machine; throws if one may be, and cannot be opened.
-std::optional<DeviceInfo> find_device(std::string_view arch, unsigned index);
+/// is no GPU. With no index, the thread's current device among those, else the first.
+/// Empty if no such card is in the machine; throws if one may be, and cannot be opened.
+std::optional<DeviceInfo> find_device(std::string_view arch, std::optional<unsigned> index);
 
 std::shared_ptr<Device> open_device(const DeviceInfo& info);
 

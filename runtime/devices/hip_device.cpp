@@ -62,6 +62,8 @@ std::vector<DeviceInfo> list_hip_devices() {
   int version = 0;
   driver.check(driver.device_count(&count), "find an AMD GPU");
   driver.check(driver.version(&version), "read the HIP runtime's version");
+  int current = 0;
+  hip().get_device(&current);
   std::vector<DeviceInfo> devices;
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     Properties properties{};
@@ -74,7 +76,7 @@ std::vector<DeviceInfo> list_hip_devices() {
     devices.push_back({Backend::hip, ordinal, properties.arch.data(), name,
                        unsigned(properties.units), properties.memory_bytes,
                        formatted("HIP {}.{}", version / 10'000'000, version / 100'000 % 100),
-                       driver.pci_bus(ordinal)});
+                       driver.pci_bus(ordinal), ordinal == current});
   }
   return devices;
 }

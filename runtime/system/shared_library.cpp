@@ -6,6 +6,21 @@
 #include "runtime/system/files.hpp"
 
 namespace nttforge {
+namespace {
+
+/// Beside the bin or lib folder that holds this code. A build tree links it to what set-up fetched.
+std::filesystem::path bundled_folder() {
+  Dl_info symbol{};
+  link_map* module = nullptr;
+  dladdr1(reinterpret_cast<void*>(&bundled_folder), &symbol, reinterpret_cast<void**>(&module),
+          RTLD_DL_LINKMAP);
+  const bool is_program = *module->l_name == '\0';
+  const auto file =
+      std::filesystem::weakly_canonical(is_program ? "/proc/self/exe" : module->l_name);
+  return file.parent_path().parent_path() / "libexec/nttforge";
+}
+
+}  // namespace
 
 SharedLibrary::SharedLibrary(const std::vector<std::string>& names,
                              const std::vector<std::filesystem::path>& folders) {
@@ -39,12 +54,12 @@ void* SharedLibrary::symbol(const std::string& name) const {
 
 std::vector<std::filesystem::path> rocm_folders() {
   return {std::filesystem::path(environment("ROCM_PATH").value_or("/opt/rocm")) / "lib",
-          NTTFORGE_DEPS "/rocm/lib"};
+          bundled_folder() / "rocm/lib"};
 }
 
 std::vector<std::filesystem::path> cuda_folders() {
   return {std::filesystem::path(environment("CUDA_HOME").value_or("/usr/local/cuda")) / "lib64",
-          NTTFORGE_DEPS "/cuda/lib"};
+          bundled_folder() / "cuda/lib"};
 }
 
 }  // namespace nttforge

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <mutex>
 
-#include "runtime/devices/device.hpp"
+#include "tests/support/fixtures.hpp"
 
 namespace nttforge {
 
@@ -16,7 +17,7 @@ class CountingDevice final : public Device {
   u64 capacity = ~u64{0};
   u64 allocated_bytes = 0;
   unsigned allocations = 0;
-  unsigned waits = 0;
+  std::atomic<unsigned> waits = 0;
   unsigned loads = 0;
 
   void* allocate(u64 bytes) override {
@@ -66,6 +67,19 @@ class CountingDevice final : public Device {
   std::shared_ptr<Device> inner_;
   std::map<void*, u64> sizes_;
   std::mutex mutex_;
+};
+
+class OnEachCountingDevice : public OnEachDevice {
+ protected:
+  void SetUp() override {
+    OnEachDevice::SetUp();
+    if (IsSkipped()) return;
+    device_ = std::make_shared<CountingDevice>(engine().device());
+    counted_.emplace(std::make_shared<Engine>(test_options(engine().target().arch), device_));
+  }
+
+  std::shared_ptr<CountingDevice> device_;
+  std::optional<Context> counted_;
 };
 
 }  // namespace nttforge

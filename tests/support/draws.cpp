@@ -3,7 +3,7 @@
 #include <set>
 
 #include "generator/math/prime_field.hpp"
-#include "tools/cli/problem_flags.hpp"
+#include "generator/problem/flags.hpp"
 
 namespace nttforge {
 

@@ -36,7 +36,7 @@ class Benchmark {
     const auto start = std::chrono::steady_clock::now();
     const Transform& transform = workload.transform;
     Workbench bench(engine_, transform, options_.seed);
-    const auto loaded = engine_.plan(transform, engine_.choose(transform, schedule));
+    const auto loaded = engine_.plan(transform, schedule);
     const Plan plan(loaded);
     Timer timer(bench);
     const bool cold = !options_.hot;
@@ -127,8 +127,7 @@ int bench_command(const Request& request, const BenchOptions& options) {
   if (options.once) {
     for_each_that_fits(workloads, [&](const Workload& workload) {
       Workbench bench(engine, workload.transform, options.seed);
-      const Plan plan(
-          engine.plan(workload.transform, engine.choose(workload.transform, request.schedule)));
+      const Plan plan(engine.plan(workload.transform, request.schedule));
       print_line("{}: {}", workload.name, check_samples(bench, plan, checked_outputs));
     });
     return 0;

@@ -1,37 +1,9 @@
 #include "tools/cli/data_file.hpp"
 
-#include "generator/reference/reference.hpp"
-#include "tools/cli/text_input.hpp"
+#include "generator/problem/input_range.hpp"
 
 namespace nttforge {
 namespace {
-
-/// Checks values against the bound of the limb that they belong to.
-class InputRange {
- public:
-  explicit InputRange(const Transform& transform)
-      : layout_(transform.input()), word_bits_(8 * transform.shape.words.bytes) {
-    for (const Limb& limb : transform.limbs)
-      largest_.push_back(largest_input(transform.shape, limb.modulus));
-  }
-
-  void check(u64 index, const Integer& value) const {
-    const u64 column =
-        layout_.limbs > 1 || layout_.stride != layout_.tight_stride() ? index % layout_.stride : 0;
-    const bool is_padding = column >= layout_.tight_stride();
-    if (is_padding && value.bit_width() > word_bits_)
-      fail("{} does not fit in {} bits", value.to_string(), word_bits_);
-    if (is_padding) return;
-    const Integer& largest = largest_[layout_.limbs > 1 ? column >> layout_.log_size : 0];
-    if (value > largest)
-      fail("{} is out of range: the largest input is {}", value.to_string(), largest.to_string());
-  }
-
- private:
-  Strided layout_;
-  unsigned word_bits_;
-  std::vector<Integer> largest_;
-};
 
 u64 read_numbers(const std::string& path, const InputRange& range, Words& words) {
   constexpr std::string_view separators = " \t\r\n\f\v,;";
@@ -56,7 +28,8 @@ u64 read_numbers(const std::string& path, const InputRange& range, Words& words)
   return count;
 }
 
-u64 read_binary(const std::string& path, const InputRange& range, Words& words) {
+/// The values are checked when they are used.
+u64 read_binary(const std::string& path, Words& words) {
   const FileDescriptor file = open_input(path);
   const u64 word_bytes = words.size_bytes() / words.size();
   const u64 bytes = read_some(file.get(), words.data(), words.size_bytes(), path);
@@ -66,25 +39,18 @@ u64 read_binary(const std::string& path, const InputRange& range, Words& words) 
   }
   if (bytes % word_bytes != 0)
     fail("{} has {} bytes, which is not a whole number of {}-byte words", path, bytes, word_bytes);
-  u64 index = 0;
-  try {
-    for (; index < bytes / word_bytes; ++index) range.check(index, words.get(index));
-  } catch (const InvalidInput& error) {
-    fail("{}, byte {}, value {}: {}", path, index * word_bytes, index + 1, error.what());
-  }
-  return index;
+  return bytes / word_bytes;
 }
 
 }  // namespace
 
-u64 file_elements(const Strided& layout) {
-  return layout.span() + layout.stride - layout.tight_stride();
-}
+u64 file_elements(const Strided& layout) { return layout.rows() * layout.stride; }
 
 Words read_input(const std::string& path, Format format, const Transform& transform) {
   Words words(file_elements(transform.input()), transform.shape.words.bytes);
-  const InputRange range(transform);
-  const u64 count = (format == Format::text ? read_numbers : read_binary)(path, range, words);
+  const InputRange range(transform.shape, transform.input(), transform.limbs);
+  const u64 count =
+      format == Format::text ? read_numbers(path, range, words) : read_binary(path, words);
   // The last row may come without its padding.
   if (count != words.size() && count != transform.input().span()) {
     fail("{} holds {} values, and this problem takes {}", path, count, words.size());

@@ -14,7 +14,7 @@ constexpr auto spellings(Format) { return std::array{"text", "bin"}; }
 /// The elements of a file for `layout`: every row with its padding.
 u64 file_elements(const Strided& layout);
 
-/// Throws InvalidInput, with the position, for a wrong count or a value out of range.
+/// Throws InvalidInput, with the position, for a wrong count or, in text, a value out of range.
 Words read_input(const std::string& path, Format format, const Transform& transform);
 
 void write_output(OutputFile& file, Format format, const Words& words);

@@ -61,7 +61,8 @@ class CommandLine {
     return *app_.add_subcommand(name, help)->callback([this, action] { status_ = action(); });
   }
 
-  static void add_count(CLI::App& to, const std::string& flag, unsigned& value,
+  template <class Count>
+  static void add_count(CLI::App& to, const std::string& flag, Count& value,
                         const std::string& help) {
     to.add_option_function<std::string>(
           flag,

@@ -1,3 +1,5 @@
+#include <future>
+
 #include "runtime/loaded_plan.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/data_file.hpp"
@@ -13,26 +15,25 @@ int run_command(const Request& request, const RunOptions& options) {
          options.inputs.size());
   }
   OutputFile file(options.output);
-  Engine engine(request.context, Engine::DeviceUse::required);
-  Queue queue(engine.device(), nullptr);
 
-  const Buffer out(engine.device(), transform.output_bytes());
-  std::array<Buffer, 2> in;
-  for (std::size_t i = 0; i < operands; ++i) {
-    in.at(i) = Buffer(engine.device(), transform.input_bytes());
-    queue.upload(in.at(i).data(), read_input(options.inputs[i], format, transform).data(),
-                 in.at(i).size());
-  }
-  const Plan plan(engine.plan(transform, engine.choose(transform, request.schedule)));
+  // Starting the driver takes about as long as reading a gigabyte.
+  std::future<std::pair<Queue, Plan>> device = std::async(std::launch::async, [&] {
+    const auto engine = std::make_shared<Engine>(request.context, Engine::DeviceUse::required);
+    return std::pair(Context(engine).queue(), Plan(engine->plan(transform, request.schedule)));
+  });
+  std::array<Words, 2> in;
+  for (std::size_t i = 0; i < operands; ++i)
+    in.at(i) = read_input(options.inputs[i], format, transform);
+  auto [queue, plan] = device.get();
 
-  Words result(file_elements(transform.output()), transform.shape.words.bytes);
-  if (transform.extent.out_stride !=
-      transform.output().tight_stride()) {  // padding is written as zeros
-    engine.device()->fill(nullptr, out.data(), 0, out.size());
-    result.fill_bytes(0);
-  }
-  queue.execute(plan, {.in = in[0].data(), .in2 = in[1].data(), .out = out.data()});
-  queue.download(result.data(), out.data(), out.size());
+  const Strided output = transform.output();
+  const bool padded = output.stride != output.tight_stride();
+  const bool in_place =
+      !padded && file_elements(output) == in[0].size() && transform.shape.log_blowup == 0;
+  Words separate(in_place ? 0 : file_elements(output), transform.shape.words.bytes);
+  if (padded) separate.fill_bytes(0);
+  const Words& result = in_place ? in[0] : separate;
+  queue.execute_host(plan, {.in = in[0].data(), .in2 = in[1].data(), .out = result.data()});
   write_output(file, format, result);
   file.commit();
   return 0;

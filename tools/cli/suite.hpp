@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tools/cli/problem_flags.hpp"
+#include "generator/problem/flags.hpp"
 
 namespace nttforge {
 

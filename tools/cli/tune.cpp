@@ -158,7 +158,7 @@ int tune_command(const Request& request, const TuneOptions& options) {
   CompilePool pool({program, "compile-worker", "--arch=" + target.arch + target.features},
                    options.jobs != 0 ? options.jobs : usable_cores(), patience);
   std::vector<std::string> judge_command{program, "judge-worker", "--device",
-                                         std::to_string(request.context.device)};
+                                         std::to_string(request.context.device.value_or(0))};
   if (!request.context.arch.empty()) judge_command.push_back("--arch=" + request.context.arch);
   if (!request.context.templates.empty())
     judge_command.push_back("--templates=" + request.context.templates);

@@ -22,7 +22,7 @@ bool verify(Engine& engine, const Workload& workload, const std::string& schedul
   const Transform& transform = workload.transform;
   Workbench bench(engine, transform, 2);
   const unsigned compiled_before = engine.cache().compilations();
-  const auto loaded = engine.plan(transform, engine.choose(transform, schedule));
+  const auto loaded = engine.plan(transform, schedule);
   const Plan plan(loaded);
   print_line("{} on {}: {} plan, {} kernels compiled\n  {}", workload.name, engine.target().arch,
              name_of(plan.source()), engine.cache().compilations() - compiled_before,

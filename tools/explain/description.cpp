@@ -1,8 +1,7 @@
 #include "tools/explain/description.hpp"
 
-#include <future>
-
 #include "generator/lowering/route.hpp"
+#include "generator/parallel.hpp"
 #include "generator/search/floor.hpp"
 #include "tools/explain/launch_totals.hpp"
 #include "tools/explain/profiler.hpp"
@@ -98,17 +97,11 @@ ordered_json describe_plan(Engine& engine, const Request& request, const Transfo
   if (engine.is_outdated(choice.toolchain))
     choice.reason += "; due for a retune, since that was with " + choice.toolchain;
   const std::vector<Pass> passes = lower(transform.shape, engine.target(), choice.schedule);
-  std::vector<std::future<ordered_json>> pending(passes.size());
-  std::ranges::transform(passes, pending.begin(), [&](const Pass& pass) {
-    return std::async(std::launch::async, describe_kernel, std::ref(engine), std::cref(transform),
-                      std::cref(pass));
-  });
-  ordered_json kernels = ordered_json::array();
+  std::vector<ordered_json> kernels(passes.size());
+  on_threads(passes.size(),
+             [&](u64 i) { kernels[i] = describe_kernel(engine, transform, passes[i]); });
   double milliseconds = 0;
-  for (auto& kernel : pending) {
-    kernels.push_back(kernel.get());
-    milliseconds += kernels.back()["estimated_ms"].get<double>();
-  }
+  for (const ordered_json& kernel : kernels) milliseconds += kernel["estimated_ms"].get<double>();
   const auto workspace = [&](bool in_place) {
     return Route::of(transform.shape, passes, in_place)
         .workspace_bytes(transform.shape, transform.extent);

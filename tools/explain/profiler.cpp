@@ -16,7 +16,7 @@ std::string shell_word(std::string_view text) {
 
 std::string one_call(const Request& request, const Target& target, const Schedule& schedule) {
   std::string command = "nttforge bench --once --arch " + shell_word(target.arch + target.features);
-  if (request.context.device != 0) command += formatted(" --device {}", request.context.device);
+  if (const auto device = request.context.device) command += formatted(" --device {}", *device);
   if (!request.context.templates.empty())
     command += " --templates " + shell_word(request.context.templates);
   for (const auto& [flag, value] : request.flags)

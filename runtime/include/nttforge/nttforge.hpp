@@ -13,9 +13,10 @@ namespace nttforge {
 
 class Device;
 class Engine;
+class HostPipeline;
 class LoadedPlan;
 
-/// A device address that remembers the size of what it pointed to, so that a call can check it.
+/// An address that remembers the size of what it pointed to, so that a call can check it.
 template <class Void>
 struct Pointer {
   Void* address = nullptr;
@@ -49,6 +50,16 @@ enum class Source {
   forced,  ///< Given by the caller.
 };
 
+/// What a plan's buffers hold, once its convention and the defaults have had their say.
+struct Dimensions {
+  std::uint64_t input_points;  ///< Of one transform.
+  std::uint64_t output_points;
+  std::uint64_t batch;
+  unsigned limbs;
+  unsigned word_bytes;
+  Layout layout;
+};
+
 /// Code and tables. Immutable: copy it and share it among threads freely.
 class Plan {
  public:
@@ -58,9 +69,11 @@ class Plan {
   Source source() const;
   std::string reason() const;  ///< A sentence on where the schedule came from.
 
-  /// The sizes of the plan's own buffers, from the first element to the last.
-  std::uint64_t input_bytes() const;
-  std::uint64_t output_bytes() const;
+  Dimensions dimensions() const;
+
+  /// The sizes of a call's buffers, from the first element to the last.
+  std::uint64_t input_bytes(const Call& call = {}) const;
+  std::uint64_t output_bytes(const Call& call = {}) const;
 
   std::uint64_t table_bytes() const;
 
@@ -100,6 +113,10 @@ class Queue {
   /// neither allocates nor waits, and may be captured in a graph.
   void execute(const Plan& plan, const Call& call);
 
+  /// Transforms data in host memory, after the stream's earlier work, and returns when it is done.
+  /// The batch may be larger than the device's memory. Input out of range is refused.
+  void execute_host(const Plan& plan, const Call& call);
+
   /// Grows the queue's own workspace to what `call` needs.
   void reserve(const Plan& plan, const Call& call = {});
 
@@ -113,6 +130,7 @@ class Queue {
   void synchronize();
 
  private:
+  const LoadedPlan& on_this_device(const Plan& plan) const;
   void grow_workspace(std::uint64_t bytes);
 
   std::shared_ptr<Device> device_;
@@ -122,11 +140,15 @@ class Queue {
   bool borrows_workspace_ = false;
   bool workspace_captured_ = false;
   std::vector<Buffer> owned_;  ///< The last is the workspace; graphs may point into the others.
+  std::shared_ptr<HostPipeline> host_pipeline_;
 };
 
 struct ContextOptions {
-  std::string arch{};   ///< "gfx1100", "sm_90", "host"...; by default the first GPU's, else "host".
-  unsigned device = 0;  ///< Which of the GPUs, or of those with that arch.
+  std::string arch{};  ///< "gfx1100", "sm_90", "host"...; by default the GPU's, else "host".
+
+  /// Which of the GPUs, or of those with that arch. By default the thread's current one, else 0.
+  std::optional<unsigned> device{};
+
   std::string database{};     ///< A folder; by default $NTTFORGE_DB, else $XDG_DATA_HOME/nttforge.
   std::string cache{};        ///< By default $NTTFORGE_CACHE, else $XDG_CACHE_HOME/nttforge.
   bool shipped_plans = true;  ///< Whether to use the plans that come with nttforge.
@@ -153,6 +175,7 @@ class Context {
 
   Buffer allocate(std::uint64_t bytes) const;
   std::string arch() const;
+  int ordinal() const;  ///< The device's number in HIP or CUDA.
 
  private:
   std::shared_ptr<Engine> engine_;

@@ -1,4 +1,4 @@
-#include "tools/cli/problem_flags.hpp"
+#include "generator/problem/flags.hpp"
 
 #include <limits>
 

@@ -1,0 +1,14 @@
+# Built by `pip install .`. The module and the command each hold their own copy of the runtime.
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS array_layout.cpp module.cpp)
+nttforge_settings(_core)
+target_link_libraries(_core PRIVATE nttforge_runtime)
+target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
+
+# NVIDIA's own wheels put NVRTC in these folders.
+set(nvrtc_folders nvidia/cu13/lib nvidia/cuda_nvrtc/lib)
+list(TRANSFORM nvrtc_folders PREPEND "$ORIGIN/../")
+set_target_properties(_core nttforge_cli PROPERTIES INSTALL_RPATH "${nvrtc_folders}")
+install(TARGETS _core nttforge_cli DESTINATION nttforge)

@@ -1,0 +1,49 @@
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
+
+__version__: str
+
+class Error(RuntimeError): ...
+class InvalidInput(Error, ValueError): ...
+class OutOfMemory(Error, MemoryError): ...
+
+def ntt_primes(bits: int, count: int, log_n: int) -> list[int]: ...
+
+class Plan:
+    @property
+    def schedule(self) -> str: ...
+    @property
+    def source(
+        self,
+    ) -> Literal["measured", "estimated", "nearest", "heuristic", "forced"]: ...
+    @property
+    def reason(self) -> str: ...
+    def output_shape(self, shape: Sequence[int], /) -> list[int]: ...
+    def execute(
+        self,
+        first: object,
+        second: object | None,
+        out: object,
+        limbs: Sequence[int] | None,
+        takes_signed: bool,
+        stream: int,
+        allocate: Callable[[Any, int], object],
+        like: object,
+        /,
+    ) -> None: ...
+
+class Context:
+    def __init__(
+        self,
+        arch: str,
+        device: int | None,
+        database: str,
+        cache: str,
+        shipped_plans: bool,
+        warn: Callable[[str], None],
+        templates: str,
+        /,
+    ) -> None: ...
+    @property
+    def arch(self) -> str: ...
+    def plan(self, flags: dict[str, str], schedule: str, /) -> Plan: ...

@@ -1,0 +1,89 @@
+"""What differs between NumPy, CuPy and PyTorch. None is imported before its arrays appear."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from ._core import InvalidInput
+
+
+@dataclass(frozen=True, slots=True)
+class Library:
+    export: Callable[[Any], object]
+    """An array or its DLPack capsule. Streams need no ordering: the work goes on the current one."""
+    stream: Callable[[Any], int]
+    """The current stream on an array's device."""
+    empty: Callable[[Any, Sequence[int]], Any]
+    """A new array of this shape, like the given one."""
+    workspace: Callable[[Any, int], object]
+    """So many bytes beside an array, exported."""
+    takes_signed: bool = False
+
+
+@cache
+def _numpy() -> Library:
+    import numpy
+
+    def export(array: Any) -> object:
+        if not array.dtype.isnative:
+            raise InvalidInput("an array is not in this machine's byte order")
+        return array
+
+    return Library(
+        export,
+        stream=lambda _: 0,
+        empty=lambda like, shape: numpy.empty(shape, like.dtype),
+        workspace=lambda _, size: numpy.empty(size, numpy.uint8),
+    )
+
+
+@cache
+def _cupy() -> Library:
+    import cupy
+
+    def export(array: Any) -> object:
+        return array.__dlpack__(stream=-1)
+
+    def empty(like: Any, shape: Sequence[int], dtype: object = None) -> Any:
+        with like.device:
+            return cupy.ndarray(tuple(shape), dtype or like.dtype)
+
+    return Library(
+        export,
+        stream=lambda array: cupy.cuda.get_current_stream(array.device.id).ptr,
+        empty=empty,
+        workspace=lambda like, size: export(empty(like, [size], cupy.uint8)),
+    )
+
+
+@cache
+def _torch() -> Library:
+    import torch
+
+    export = torch.utils.dlpack.to_dlpack
+
+    def stream(tensor: Any) -> int:
+        # As Triton does: torch.cuda.current_stream takes longer than a launch.
+        device = tensor.get_device()
+        return 0 if device < 0 else int(torch._C._cuda_getCurrentRawStream(device))
+
+    return Library(
+        export,
+        stream,
+        empty=lambda like, shape: like.new_empty(shape),
+        workspace=lambda like, size: export(like.new_empty(size, dtype=torch.uint8)),
+        takes_signed=True,  # few of its operations take unsigned words
+    )
+
+
+@cache
+def library_of(array_type: type) -> Library:
+    makers = {"numpy": _numpy, "cupy": _cupy, "torch": _torch}
+    for base in array_type.__mro__:
+        maker = makers.get(base.__module__.partition(".")[0])
+        if maker and base.__name__ in ("ndarray", "Tensor"):
+            return maker()
+    raise TypeError(
+        f"nttforge takes NumPy, CuPy and PyTorch arrays, not {array_type.__name__}"
+    )
