@@ -6,6 +6,7 @@ nttforge_library(
   arithmetic/arithmetic.cpp
   arithmetic/goldilocks.cpp
   arithmetic/lazy.cpp
+  code/access_text.cpp
   code/index_text.cpp
   code/kernel.cpp
   code/pass_kernel.cpp
@@ -38,6 +39,7 @@ nttforge_library(
   search/space.cpp
   search/splits.cpp
   search/traffic.cpp
+  search/usual_passes.cpp
   search/work.cpp
   support.cpp
   target.cpp)

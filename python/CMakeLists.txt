@@ -5,7 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS array_layout.cpp module.cpp)
 nttforge_settings(_core)
 target_link_libraries(_core PRIVATE nttforge_runtime)
-target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
+target_link_options(_core PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 
 # NVIDIA's own wheels put NVRTC in these folders.
 set(nvrtc_folders nvidia/cu13/lib nvidia/cuda_nvrtc/lib)

@@ -54,22 +54,28 @@ Choice Engine::choose(const Transform& transform, std::string_view forced) const
   return best_choice(transform, target_, model(), settings_);
 }
 
+std::optional<PackedCode> Engine::packed_code(const Kernel& kernel, const std::string& key) const {
+  const auto file = settings_.database_file(target_.arch);
+  std::optional<PackedCode> packed;
+  try {
+    if (file) packed = TuningDb(*file, TuningDb::Access::read).code(key);
+  } catch (const Error&) {
+    return std::nullopt;  // the loader has warned of this file
+  }
+  if (!packed || digest(packed->bytes) == packed->code_digest) return packed;
+  settings_.warn(formatted("the code of {} in {} is damaged", kernel.name, file->string()));
+  return std::nullopt;
+}
+
 PackedCode Engine::code(const Kernel& kernel) {
   const std::string key = digest(kernel.source);
-  if (const auto file = settings_.database_file(target_.arch)) {
-    std::optional<PackedCode> packed;
-    try {
-      packed = TuningDb(*file, TuningDb::Access::read).code(key);
-    } catch (const Error&) {
-      packed.reset();  // the loader has warned of this file
-    }
-    if (packed && digest(packed->bytes) == packed->code_digest) return std::move(*packed);
-    if (packed)
-      settings_.warn(formatted("the code of {} in {} is damaged", kernel.name, file->string()));
+  std::optional<PackedCode> found = packed_code(kernel, key);
+  if (!found) {
+    const std::string bytes = cache_.code(kernel);
+    found = PackedCode{key, bytes, digest(bytes), ""};
   }
-  const std::string bytes = cache_.code(kernel);
-  const std::string code_digest = digest(bytes);
-  return {key, bytes, code_digest, cache_.has_run(code_digest, model()) ? model() : ""};
+  if (cache_.has_run(found->code_digest, model())) found->ran_on = model();
+  return std::move(*found);
 }
 
 std::shared_ptr<Function> Engine::load_one(const Kernel& kernel) {
@@ -79,7 +85,7 @@ std::shared_ptr<Function> Engine::load_one(const Kernel& kernel) {
   lock.unlock();
   const PackedCode found = code(kernel);
   auto function = device_->load(kernel, found.bytes);
-  const bool has_run = found.ran_on == model() || cache_.has_run(found.code_digest, model());
+  const bool has_run = found.ran_on == model();
   lock.lock();
   Loaded& entry = loaded_[key];
   entry = {function, found.code_digest,

@@ -59,6 +59,7 @@ class Engine {
     bool has_run = false;
   };
 
+  std::optional<PackedCode> packed_code(const Kernel& kernel, const std::string& key) const;
   std::shared_ptr<Function> load_one(const Kernel& kernel);
   std::optional<std::string> check_first_use(const LoadedPlan& plan,
                                              const std::vector<Kernel>& kernels);

@@ -6,7 +6,7 @@ deps="$(cd "$(dirname "$0")/.." && pwd)/.deps"
 
 packages=(g++ make cmake git libcli11-dev libfmt-dev libsqlitecpp-dev libsqlite3-dev
   nlohmann-json3-dev libxxhash-dev libgtest-dev libgmock-dev libntl-dev
-  python3-jinja2 python3-dev python3-venv locales pkg-config)
+  python3-jinja2 python3-dev python3-venv locales pkg-config file dpkg-dev)
 [[ ${1:-} == --lint ]] && packages+=(clang-format clang-tidy chromium)
 
 install_debian_packages() {
@@ -49,5 +49,5 @@ if conda=$(command -v micromamba || command -v mamba || command -v conda); then
     install_conda_package rocm hip-runtime-amd=6.3.3
   has_library libnvrtc "${CUDA_HOME:-/usr/local/cuda}/lib64" ||
     install_conda_package cuda cuda-nvrtc=13.0
-  [[ ${1:-} != --lint ]] || install_conda_package lint ruff mypy jinja2
+  [[ ${1:-} != --lint ]] || install_conda_package lint ruff mypy
 fi

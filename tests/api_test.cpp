@@ -1,5 +1,6 @@
 #include <future>
 
+#include "runtime/system/shared_library.hpp"
 #include "tests/support/counting_device.hpp"
 
 namespace nttforge {
@@ -179,6 +180,28 @@ TEST_P(Api, ThreadsAndContextsShareADeviceAndAPlan) {
     }));
   }
   for (auto& result : results) EXPECT_TRUE(result.get());
+}
+
+TEST_P(Api, WorksInTheCallersOwnCudaContextAndLeavesItCurrent) {
+  if (engine().target().backend != Backend::cuda) GTEST_SKIP() << "only CUDA has such contexts";
+  const SharedLibrary cuda({"libcuda.so.1"}, {});
+  void* own = nullptr;
+  ASSERT_EQ(cuda.function<int(void**, unsigned, int)>("cuCtxCreate_v2")(&own, 0, 0), 0);
+  {
+    const Context gpu(test_options(""));
+    constexpr int context_attribute = 1;
+    void* owner = nullptr;
+    cuda.function<int(void**, int, void*)>("cuPointerGetAttribute")(&owner, context_attribute,
+                                                                    gpu.allocate(8).data());
+    EXPECT_EQ(owner, own);
+    std::array<u64, 2> words{5, 2};
+    gpu.queue().execute_host(gpu.plan({.log_n = 1}), {.in = words.data(), .out = words.data()});
+    EXPECT_THAT(words, testing::ElementsAre(7, 3));
+  }
+  void* current = nullptr;
+  cuda.function<int(void**)>("cuCtxGetCurrent")(&current);
+  EXPECT_EQ(current, own);
+  cuda.function<int(void*)>("cuCtxDestroy_v2")(own);
 }
 
 RUN_ON_EACH_DEVICE(Api);

@@ -18,10 +18,11 @@ class Cli : public WithProgram {
 };
 
 TEST_F(Cli, RunReadsTextAsPeopleSaveIt) {
-  for (const char* text : {"1\n2\n3\n4\n", "1,2, 3,4",
-                           "\xef\xbb\xbf"
-                           "1\r\n2\r\n\r\n3\r\n4\r\n",
-                           "0x1\t0X2;03 4\n\n"}) {
+  for (const char* text :
+       {"1\n2\n3\n4\n", "1,2, 3,4",
+        "\xef\xbb\xbf"
+        "1\r\n2\r\n\r\n3\r\n4\r\n",
+        "0x1\t0X2;03 4\n\n", "[[1, 2], [3, 4]]", "# a, b\n\"1\",\"2\"\n# 5\n3,4"}) {
     const Finished finished = nttforge(small, {"--in", "-", "--out", "-"}, text);
     EXPECT_EQ(finished.output, small_output) << text << finished.errors;
   }
@@ -56,7 +57,8 @@ TEST_F(Cli, BadDataLeavesTheOutputAsItWas) {
   expect_refusal(run("1 2 3 4 5"), "holds 5 values");
   expect_refusal(run("1\n2\n17\n4"), "line 3, value 3: 17 is out of range");
   expect_refusal(run("1 -2 3 4"), "value 2: '-2' is not an unsigned");
-  expect_refusal(run("1 2.0 3 4"), "'2.0'");
+  expect_refusal(run("1 2.0 3 4"), "'2.0' is not written as an integer");
+  expect_refusal(run("\"1,002\" 3 4"), "'\"1' is not an unsigned");
   expect_refusal(run("\xff\xfe"
                      "1"),
                  "UTF-16");

@@ -3,7 +3,7 @@
 #include <future>
 
 #include "tests/support/fixtures.hpp"
-#include "tools/cli/db.hpp"
+#include "tools/db/db.hpp"
 #include "tuning_db/tuning_db.hpp"
 
 namespace nttforge {

@@ -1,7 +1,7 @@
 // Digests of what other libraries gave. tests/data/peers.csv has the source of each.
 #include "runtime/digest.hpp"
 #include "tests/support/fixtures.hpp"
-#include "tools/cli/text_input.hpp"
+#include "tools/common/csv.hpp"
 
 namespace nttforge {
 namespace {

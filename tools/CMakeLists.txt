@@ -1,8 +1,10 @@
 nttforge_embed(embedded_suites "${CMAKE_CURRENT_SOURCE_DIR}/suites" "*.csv" embedded_source)
+nttforge_embed(embedded_page "${CMAKE_CURRENT_SOURCE_DIR}/report/page" "*.*" page_source)
 
 nttforge_library(
   nttforge_tools
   ${embedded_source}
+  ${page_source}
   bench/bench.cpp
   bench/compare.cpp
   bench/files.cpp
@@ -12,30 +14,36 @@ nttforge_library(
   check/gates.cpp
   check/timer.cpp
   check/workbench.cpp
-  cli/commands.cpp
   cli/data_file.cpp
-  cli/db.cpp
-  cli/db_pack.cpp
   cli/devices.cpp
   cli/emit.cpp
-  cli/explain.cpp
   cli/run.cpp
-  cli/suite.cpp
-  cli/text_input.cpp
-  cli/tune.cpp
   cli/verify.cpp
+  common/console.cpp
+  common/csv.cpp
+  common/request.cpp
+  common/suite.cpp
+  db/db.cpp
+  db/folder.cpp
+  db/pack.cpp
+  explain/description.cpp
+  explain/explain.cpp
+  explain/launch_totals.cpp
+  explain/profiler.cpp
+  explain/text.cpp
   probe/probe.cpp
+  report/report.cpp
+  report/studies.cpp
   tune/compile_pool.cpp
   tune/device_judge.cpp
   tune/isolated_judge.cpp
   tune/judge.cpp
   tune/kernel_store.cpp
   tune/search.cpp
+  tune/tune.cpp
   tune/tuner.cpp
   tune/worker.cpp)
 target_link_libraries(nttforge_tools PUBLIC nttforge_runtime)
-add_subdirectory(explain)
-add_subdirectory(report)
 
 add_executable(nttforge_cli cli/main.cpp)
 nttforge_settings(nttforge_cli)

@@ -3,7 +3,7 @@
 #include <chrono>
 
 #include "tools/check/timer.hpp"
-#include "tools/cli/commands.hpp"
+#include "tools/common/request.hpp"
 
 namespace nttforge {
 namespace {

@@ -1,6 +1,7 @@
 // The context of templates/pass.j2.
 #include <nlohmann/json.hpp>
 
+#include "generator/code/access_text.hpp"
 #include "generator/code/index_text.hpp"
 #include "generator/code/kernel.hpp"
 #include "generator/code/stage_text.hpp"
@@ -77,9 +78,9 @@ class LegWriter {
         {"line_bits", tile_.all_line_bits()},
         {"line_index", line.text()},
         {"folded_bits", tile_.folded_slots.size()},
-        {"prefetch", schedule_.ahead > 0 ? prefetch() : json()},
+        {"prefetch", schedule_.ahead > 0 ? prefetch_access(shape_, leg_, schedule_.ahead) : json()},
         {"phases", phases_},
-        {"result", memory_access(to_, "result", tile_.out, last)}};
+        {"result", memory_access(shape_, tile_, to_, "result", tile_.out, last)}};
   }
 
  private:
@@ -87,90 +88,6 @@ class LegWriter {
   unsigned rest_bound(const StageSpan& span, bool after) const {
     const bool crosses = after && span.ends_sweep();
     return arithmetic_->rest_bound((crosses ? sweeps_of(shape_).back() : span.sweep).twists_last());
-  }
-
-  json memory_access(const std::string& buffer, std::string_view pointer, const AddressMap& map,
-                     const Placement& placement) const {
-    IndexText index(tile_, placement);
-    unsigned log_size = 0;
-    for (Slot slot = 0; slot < map.size(); ++slot) {
-      if (!map[slot]) continue;
-      index.add(slot, pow2(*map[slot]));
-      ++log_size;
-    }
-    std::multimap<u64, unsigned> by_offset;
-    for (unsigned reg = 0; reg < schedule_.elements; ++reg) {
-      u64 offset = 0;
-      for (const Slot slot : placement.registers) {
-        if (map[slot] && is_set(slot, placement, reg)) offset += pow2(*map[slot]);
-      }
-      by_offset.emplace(offset, reg);
-    }
-    const bool interleaved = shape_.layout == Layout::interleaved;
-    const std::string stride = formatted("args.{}.stride", buffer);
-    json registers = json::array();
-    for (u64 previous = 0; const auto& [offset, reg] : by_offset) {
-      registers.push_back(
-          {{"reg", reg},
-           {"at", interleaved ? formatted("skip({}, {} * {})", pointer, offset - previous, stride)
-                              : formatted("{} + {}", pointer, offset)}});
-      previous = offset;
-    }
-    const auto width = unsigned(pow2(tile_.log_vector(placement, map)));
-    json vectors = json::array();
-    for (const auto& [offset, reg] : by_offset) {
-      if (width == 1 || offset % width != 0) continue;
-      std::vector<unsigned> members{reg};
-      for (unsigned bit = 0; pow2(bit) < width; ++bit) {
-        const unsigned place = *index_of(placement.registers, *index_of(map, bit));
-        for (unsigned i = 0; i < pow2(bit); ++i) members.push_back(members[i] | 1U << place);
-      }
-      vectors.push_back({{"at", formatted("{} + {}", pointer, offset)},
-                         {"members", formatted("x[{}]", fmt::join(members, "], x["))}});
-    }
-    const std::string start = interleaved ? formatted("transform + ({}) * {}", index.text(), stride)
-                                          : formatted("transform * {} + (u64(limb) << {}) + ({})",
-                                                      stride, log_size, index.text());
-    return {{"address", formatted("args.{}.at + {}", buffer, start)},
-            {"registers", registers},
-            {"width", width},
-            {"vectors", vectors}};
-  }
-
-  /// A tile's input is one run for each of its lines, where `block` says.
-  json prefetch() const {
-    IndexText start(tile_, tile_.phases.front().placement);
-    for (const Slot slot : tile_.block_slots) {
-      if (tile_.in[slot]) start.add(slot, pow2(*tile_.in[slot]));
-    }
-    return {
-        {"distance", schedule_.ahead},
-        {"buffers", leg_.joins ? json{"in", "in2"} : json{"in"}},
-        {"limb_bits", std::ranges::count_if(tile_.in, [](auto bit) { return bit.has_value(); })},
-        {"start", start.text()},
-        {"bytes", pow2(tile_.log_tile_run(tile_.in)) * shape_.words.bytes}};
-  }
-
-  json lds_access(const std::string& base, const Placement& placement) const {
-    IndexText sum(tile_, placement);
-    IndexText flips(tile_, placement);
-    for (const auto& [slot, term] : leg_.lds.terms) {
-      sum.add(slot, term.weight);
-      flips.add(slot, term.flip);
-    }
-    // Only the bank bits need an xor; the rest stays an offset that the instruction can hold.
-    const bool swizzled = schedule_.lds == LdsStyle::swizzled;
-    const auto xor_mask = u32(swizzled ? pow2(leg_.lds.bank_bits) - 1 : 0);
-    json registers = json::array();
-    for (unsigned reg = 0; reg < schedule_.elements; ++reg) {
-      const u32 index = leg_.lds.index(placement.registers, reg);
-      const std::string flipped =
-          (index & xor_mask) == 0 ? base : formatted("({} ^ {})", base, index & xor_mask);
-      registers.push_back({{"reg", reg}, {"at", formatted("{} + {}", flipped, index & ~xor_mask)}});
-    }
-    return {{"index",
-             flips.empty() ? sum.text() : formatted("({}) ^ {}", sum.text(), flips.text(" ^ "))},
-            {"registers", registers}};
   }
 
   std::string sync_between(const Placement& from, const Placement& to) const {
@@ -195,7 +112,8 @@ class LegWriter {
     if (index == 0) {
       arithmetic_->assume(tile_.is_first() ? shape_.input_bound
                                            : rest_bound(tile_.first_stage(), false));
-      return {{"arrival", "load"}, {"load", memory_access(buffer, "source", tile_.in, placement)}};
+      return {{"arrival", "load"},
+              {"load", memory_access(shape_, tile_, buffer, "source", tile_.in, placement)}};
     }
     const Phase& previous = tile_.phases[index - 1];
     if (previous.placement == placement) {
@@ -209,8 +127,8 @@ class LegWriter {
     return {{"arrival", "exchange"},
             {"from", slot_list(previous.placement.registers)},
             {"to", slot_list(placement.registers)},
-            {"write", lds_access("put", previous.placement)},
-            {"read", lds_access("get", placement)},
+            {"write", lds_access(leg_, schedule_.lds, "put", previous.placement)},
+            {"read", lds_access(leg_, schedule_.lds, "get", placement)},
             {"sync", sync_between(previous.placement, placement)}};
   }
 

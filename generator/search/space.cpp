@@ -6,16 +6,10 @@
 #include <utility>
 
 #include "generator/parallel.hpp"
+#include "generator/search/usual_passes.hpp"
 
 namespace nttforge {
 namespace {
-
-constexpr std::array register_caps{0U, 32U, 40U, 48U, 64U, 80U, 96U, 128U, 168U};
-constexpr std::array lags{32U, 64U, 128U, 192U, 256U, 384U, 512U, 768U, 1024U};
-
-/// Tables above these sizes give way to computed twiddles: past the first cache, the last, or
-/// never.
-constexpr std::array<u64, 3> table_limits{256 << 10, 16 << 20, std::numeric_limits<u64>::max()};
 
 std::vector<unsigned> element_counts(const WordClass& words) {
   if (words.bytes == 4) return {4, 8, 16, 32, 64};
@@ -30,22 +24,6 @@ double one_kernel_preference(const Transform& transform, const Target& target) {
   if (transform.shape.from_evaluations && transform.shape.log_blowup > 1) return 1;
   const bool fills_device = transform.count() >= target.units;
   return bytes <= (fills_device ? 64 << 10 : 8 << 10) ? 0 : 0.8;
-}
-
-Twiddles computed_twiddles(const WordClass& words) {
-  return words.family == WordClass::Family::goldilocks ? Twiddles::recurrence : Twiddles::product;
-}
-
-/// The fewest stages that cover `bits`.
-std::vector<Stage> stages_for(unsigned bits, unsigned most, Slack slack) {
-  std::vector<Stage> stages;
-  for (auto count = unsigned(ceil_div(bits, most)); count > 0; --count) {
-    stages.push_back(
-        {slack == Slack::spread ? unsigned(ceil_div(bits, count)) : std::min(bits, most)});
-    bits -= stages.back().bits;
-  }
-  if (slack == Slack::first) std::ranges::reverse(stages);
-  return stages;
 }
 
 /// Calls `change` on a copy of `pass` for each value, and keeps the copies.
@@ -89,109 +67,6 @@ std::vector<Split> Space::splits() const {
   return all;
 }
 
-std::vector<Stage> Space::usual_stages(const Split& legs, unsigned elements, Slack slack,
-                                       u64 largest_table) const {
-  const Shape& shape = transform_.shape;
-  const std::vector<Sweep> sweeps = sweeps_of(shape);
-  const unsigned n = shape.log_n;
-  if (n == 0) return std::vector<Stage>(sweeps.size());
-  const unsigned widest = restriction_.stage_bits(floor_log2(elements));
-  std::vector<Stage> stages;
-  for (const Span leg : legs) {
-    const unsigned turn = std::clamp(n, leg.start, leg.end());
-    std::vector<Stage> own = stages_for(turn - leg.start, widest, slack);
-    const std::vector<Stage> second = stages_for(leg.end() - turn, widest, slack);
-    own.insert(own.end(), second.rbegin(), second.rend());
-    own.front().starts_leg = !stages.empty();
-    append(stages, own);
-  }
-  for (unsigned start = legs.front().start; Stage & stage : stages) {
-    const Sweep& sweep = sweeps[start / n];
-    const unsigned table_bits =
-        sweep.twists_last() ? n - start % n : sweep.log_cosets + start % n + stage.bits;
-    if (pow2(table_bits) * shape.words.twiddle_bytes() > largest_table)
-      stage.twiddles = computed_twiddles(shape.words);
-    start += stage.bits;
-  }
-  return stages;
-}
-
-PassSchedule Space::usual_settings(const Split& legs, PassSchedule pass) const {
-  const Shape& shape = transform_.shape;
-  const unsigned threads = pass.threads;
-  const u64 tile = u64{threads} * pass.elements;
-  const bool cuda = target_.backend == Backend::cuda;
-  // Blocks that are placed early land unevenly, which matters if each unit gets only a few.
-  const double blocks_per_unit =
-      double(transform_.count() << shape.log_out()) / double(tile) / target_.units;
-  pass.early = target_.dependent_launch && (blocks_per_unit <= 1 || blocks_per_unit >= 12);
-  // Goldilocks twiddles fit in the registers that an exchange has just emptied.
-  pass.preload = shape.words.family == WordClass::Family::goldilocks && cuda && legs.size() == 1;
-  // A tile that fills LDS has no room for padding.
-  if (tile * shape.words.bytes == target_.lds_per_block) pass.lds = LdsStyle::swizzled;
-  if (shape.words.family == WordClass::Family::wide) pass.pieces = 4;
-  // Data of about the cache's size stays there between passes, if the input makes way.
-  pass.evict = cuda && legs.size() == 1 && shape.words.bytes <= 8 &&
-               double(transform_.output_bytes()) > target_.cache_megabytes * 1e6 / 8 &&
-               double(transform_.output_bytes()) < target_.cache_megabytes * 1e6;
-
-  // NVIDIA's compiler spends registers freely unless it is capped; AMD's spills if it is.
-  const bool joins =
-      shape.op == Op::multiply && legs[0].start < shape.log_n && legs[0].end() >= shape.log_n;
-  const unsigned needed = registers_needed(shape.words, pass, joins || pass.loop);
-  // Where all blocks fit at once with registers to spare, those go to early loads of twiddles.
-  const auto blocks_that_fit = [&](unsigned cap) {
-    return target_.registers_per_unit / (cap * threads);
-  };
-  const auto* cap = std::ranges::lower_bound(register_caps, needed);
-  // A second block on the unit is worth a squeeze.
-  if (cap != register_caps.end() && blocks_that_fit(*cap) == 1 && blocks_that_fit(cap[-1]) == 2 &&
-      needed < cap[-1] * 9 / 8)
-    --cap;
-  if (cuda && cap != register_caps.end() && blocks_that_fit(*cap) > 1) {
-    while (cap + 1 != register_caps.end() && blocks_that_fit(cap[1]) >= blocks_per_unit) ++cap;
-    pass.registers = *cap;
-    pass.preload = pass.preload || (*cap >= 2 * needed && shape.words.bytes <= 8);
-  }
-
-  if (legs.size() == 1) return pass;
-
-  const double chunk_points =
-      std::exp2(slots_of(shape, {legs[0].start, legs[0].bits + legs[1].bits}));
-  // First legs that are still running reach a third of the way through the resident blocks.
-  const double resident = double(target_.units) * target_.registers_per_unit / (needed * threads);
-  const u64 columns = shape.layout == Layout::interleaved ? transform_.extent.batch : 1;
-  const double chunk = chunk_points * double(columns) / double(tile);
-  pass.lag = *std::ranges::lower_bound(lags, std::min<double>(resident / 3 - chunk, lags.back()));
-  return pass;
-}
-
-std::vector<PassSchedule> Space::usual_passes(const Split& legs, const PassSchedule& block) const {
-  const Shape& shape = transform_.shape;
-  const unsigned threads = block.threads;
-  const unsigned elements = block.elements;
-  const u64 columns =
-      u64{threads} * elements >> slots_of(shape, shape.reversed_out() ? legs.back() : legs.front());
-  const u64 share =
-      std::min({columns, std::bit_floor(transform_.extent.batch), u64{threads}, u64{8}});
-  PassSchedule pass = usual_settings(legs, block);
-  std::vector<PassSchedule> passes;
-  for (const Slack slack : {Slack::spread, Slack::first, Slack::last}) {
-    // Other fields work a bit at a time, and a chain has the cut between its legs to choose.
-    const bool sizes_matter =
-        shape.words.family == WordClass::Family::goldilocks && legs.size() == 1;
-    if (slack != Slack::spread && !sizes_matter) break;
-    for (const u64 limit : table_limits) {
-      pass.stages = usual_stages(legs, elements, slack, std::min(limit, table_budget(shape) / 3));
-      passes.push_back(pass);
-      // Sharing enlarges a chain's chunk, which pays only where twiddles outweigh the data.
-      if (shape.layout == Layout::contiguous && (legs.size() == 1 || shape.words.bytes == 4))
-        passes.emplace_back(pass).share = unsigned(share);
-    }
-  }
-  return passes;
-}
-
 std::vector<Variant> Space::rank(Span span, std::vector<PassSchedule> passes) const {
   std::ranges::sort(passes);
   passes.erase(std::unique(passes.begin(), passes.end()), passes.end());
@@ -231,10 +106,12 @@ std::vector<Variant> Space::variants(Span span) const {
         if (tile < pow2(slots) || tile * shape.words.bytes < smallest ||
             tile * shape.words.bytes > largest)
           continue;
+        const unsigned widest = restriction_.stage_bits(floor_log2(elements));
         PassSchedule block{.stages = {}, .threads = threads, .elements = elements};
-        append(passes, usual_passes(legs, block));
+        append(passes, usual_passes(transform_, target_, legs, block, widest));
         block.loop = true;
-        if (may_loop && legs.size() == 1) append(passes, usual_passes(legs, block));
+        if (may_loop && legs.size() == 1)
+          append(passes, usual_passes(transform_, target_, legs, block, widest));
       }
     }
   }

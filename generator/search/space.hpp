@@ -13,9 +13,6 @@ struct Variant {
   double milliseconds;
 };
 
-/// Where a pass's bits do not fill its stages, they are evened out, or one stage is left short.
-enum class Slack { spread, first, last };
-
 class Space {
  public:
   /// What will choose among the schedules.
@@ -46,10 +43,6 @@ class Space {
   bool allows(const PassSchedule& pass) const;
   unsigned resident_blocks(Span span, const PassSchedule& pass) const;
   std::vector<Variant> rank(Span span, std::vector<PassSchedule> passes) const;
-  std::vector<Stage> usual_stages(const Split& legs, unsigned elements, Slack slack,
-                                  u64 largest_table) const;
-  PassSchedule usual_settings(const Split& legs, PassSchedule pass) const;
-  std::vector<PassSchedule> usual_passes(const Split& legs, const PassSchedule& block) const;
 
   const Transform& transform_;
   const Target& target_;

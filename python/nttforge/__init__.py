@@ -66,23 +66,25 @@ class Plan:
         """
         library = library_of(type(array))
         export = library.export
-        if out is None:
-            out = library.empty(array, self._core.output_shape(array.shape))
-        elif library_of(type(out)) is not library:
-            raise TypeError("`out` is of another library than the input")
-        if other is not None and library_of(type(other)) is not library:
-            raise TypeError("the two inputs are of different libraries")
+        for given in other, out:
+            if given is not None and library_of(type(given)) is not library:
+                raise TypeError("the arrays of a call must all be of one library")
+        result: Array = (
+            library.empty(array, self._core.output_shape(array.shape))
+            if out is None
+            else out
+        )
         self._core.execute(
             export(array),
             None if other is None else export(other),
-            export(out),
+            export(result),
             limbs,
             library.takes_signed,
             library.stream(array),
             library.workspace,
             array,
         )
-        return out
+        return result
 
     def __repr__(self) -> str:
         return f"<nttforge.Plan {self.schedule!r}, {self.source}>"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 def main() -> None:
-    program = Path(__file__).with_name("nttforge")
+    program = str(Path(__file__).with_name("nttforge"))
     signal.signal(
         signal.SIGPIPE, signal.SIG_DFL
     )  # Python ignores it, and exec would keep that

@@ -77,8 +77,7 @@ def _torch() -> Library:
     )
 
 
-@cache
-def library_of(array_type: type) -> Library:
+def _library_for(array_type: type) -> Library:
     makers = {"numpy": _numpy, "cupy": _cupy, "torch": _torch}
     for base in array_type.__mro__:
         maker = makers.get(base.__module__.partition(".")[0])
@@ -87,3 +86,6 @@ def library_of(array_type: type) -> Library:
     raise TypeError(
         f"nttforge takes NumPy, CuPy and PyTorch arrays, not {array_type.__name__}"
     )
+
+
+library_of: Callable[[type], Library] = cache(_library_for)

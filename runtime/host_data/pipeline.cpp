@@ -12,6 +12,8 @@ namespace {
 constexpr unsigned max_stations = 3;  // one going up, one at work, one coming down
 constexpr unsigned max_lanes = 12;
 constexpr u64 usual_part_bytes = 32 << 20;
+constexpr u64 most_kept_bytes = 2 * usual_part_bytes;  // for each station, between calls
+constexpr u64 strip_bytes = 2048;  // of a matrix's rows; the CPU gathers narrower strips slowly
 constexpr u64 buffer_alignment = 256;
 constexpr u64 spare_bytes = 4 * buffer_alignment;
 
@@ -78,8 +80,7 @@ HostPipeline::Parts HostPipeline::cut(const LoadedPlan& plan, const CheckedCall&
   const u64 batch = whole.extent.batch;
   const u64 member_bytes =
       PartLayout(plan, whole.extent.limbs, buffer_alignment).bytes / buffer_alignment;
-  // A matrix is cut into strips, and the CPU gathers those a cache line at a time.
-  const u64 strip = shape.layout == Layout::interleaved ? cache_line_bytes / shape.words.bytes : 1;
+  const u64 strip = shape.layout == Layout::interleaved ? strip_bytes / shape.words.bytes : 1;
   const u64 size = std::min(batch, ceil_div(usual_part_bytes, member_bytes * strip) * strip);
   const u64 stations = std::min<u64>(max_stations, ceil_div(batch, size));
 
@@ -125,6 +126,7 @@ void HostPipeline::run(const LoadedPlan& plan, const Call& given) {
                std::span(lanes_).subspan(index * lanes, lanes));
     }
   });
+  if (stations_[0].memory.size() > most_kept_bytes) stations_.clear();
 }
 
 }  // namespace nttforge

@@ -1,5 +1,5 @@
 // What `db import` does before it writes anything.
-#include "tools/cli/db.hpp"
+#include "tools/db/db.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace nttforge;

@@ -1,7 +1,7 @@
 // Schedule text, through parsing and lowering to kernel source. The first byte picks the problem.
 #include "generator/code/kernel.hpp"
 #include "tools/check/gates.hpp"
-#include "tools/cli/suite.hpp"
+#include "tools/common/suite.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace nttforge;

@@ -5,7 +5,7 @@
 
 #include "runtime/system/process.hpp"
 #include "tools/check/workbench.hpp"
-#include "tools/cli/suite.hpp"
+#include "tools/common/suite.hpp"
 
 namespace nttforge {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tools/bench/method.hpp"
-#include "tools/cli/commands.hpp"
+#include "tools/common/request.hpp"
 
 namespace nttforge {
 

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "generator/search/floor.hpp"
-#include "tools/cli/text_input.hpp"
+#include "tools/common/csv.hpp"
 
 namespace nttforge {
 namespace {

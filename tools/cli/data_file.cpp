@@ -5,16 +5,31 @@
 namespace nttforge {
 namespace {
 
+Integer parse_value(std::string_view text) {
+  if (text.size() > 2 && text.front() == '"' && text.back() == '"')
+    text = text.substr(1, text.size() - 2);
+  const std::size_t point = text.find_first_not_of("0123456789");
+  if (point != 0 && point != std::string_view::npos &&
+      std::string_view(".eE").find(text[point]) != std::string_view::npos)
+    fail("{} is not written as an integer, and may have lost digits: save plain digits",
+         quote(text));
+  return Integer::parse(text);
+}
+
 u64 read_numbers(const std::string& path, const InputRange& range, Words& words) {
-  constexpr std::string_view separators = " \t\r\n\f\v,;";
+  constexpr std::string_view separators = " \t\r\n\f\v,;[]";
+  constexpr std::string_view line_ends = "\r\n";
   const std::string contents = read_text(path);
   const std::string_view text = contents;
   u64 count = 0;
-  for (std::size_t start = text.find_first_not_of(separators); start != std::string_view::npos;
-       ++count) {
-    const std::size_t end = text.find_first_of(separators, start);
+  for (std::size_t start = 0, end = 0;
+       (start = text.find_first_not_of(separators, end)) != std::string_view::npos;) {
+    const bool is_comment =
+        text[start] == '#' && (start == 0 || contains(line_ends, text[start - 1]));
+    end = text.find_first_of(is_comment ? line_ends : separators, start);
+    if (is_comment) continue;
     try {
-      const Integer value = Integer::parse(text.substr(start, end - start));
+      const Integer value = parse_value(text.substr(start, end - start));
       if (count < words.size()) {
         range.check(count, value);
         words.set(count, value);
@@ -23,7 +38,7 @@ u64 read_numbers(const std::string& path, const InputRange& range, Words& words)
       const auto line = std::ranges::count(text.substr(0, start), '\n') + 1;
       fail("{}, line {}, value {}: {}", path, line, count + 1, error.what());
     }
-    start = text.find_first_not_of(separators, end);
+    ++count;
   }
   return count;
 }

@@ -1,12 +1,14 @@
 #include <CLI/CLI.hpp>
 
 #include "tools/bench/bench.hpp"
-#include "tools/cli/db.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/db/db.hpp"
 #include "tools/explain/explain.hpp"
 #include "tools/probe/probe.hpp"
 #include "tools/report/report.hpp"
 #include "tools/tune/compile_pool.hpp"
 #include "tools/tune/judge.hpp"
+#include "tools/tune/tune.hpp"
 
 namespace nttforge {
 namespace {

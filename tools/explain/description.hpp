@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "runtime/engine.hpp"
-#include "tools/cli/commands.hpp"
+#include "tools/common/request.hpp"
 
 namespace nttforge {
 

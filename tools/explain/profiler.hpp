@@ -2,7 +2,7 @@
 
 #include "generator/schedule.hpp"
 #include "generator/target.hpp"
-#include "tools/cli/commands.hpp"
+#include "tools/common/request.hpp"
 
 namespace nttforge {
 

@@ -5,8 +5,8 @@
 #include "generator/target.hpp"
 #include "runtime/settings.hpp"
 #include "runtime/system/files.hpp"
+#include "tools/db/folder.hpp"
 #include "tools/report/studies.hpp"
-#include "tuning_db/tuning_db.hpp"
 
 namespace nttforge {
 namespace {
@@ -15,17 +15,8 @@ namespace {
 std::vector<Entry> entries_to_report(const Request& request) {
   const Settings settings = Settings::of(request.context);
   std::vector<Entry> entries;
-  if (std::filesystem::exists(settings.database)) {
-    for (const std::filesystem::path& file :
-         std::filesystem::directory_iterator(settings.database)) {
-      if (file.extension() != ".db") continue;
-      const TuningDb database(file, TuningDb::Access::read);
-      for (Record& winner : database.winners())
-        entries.push_back({file.stem(), false, std::move(winner)});
-      for (Record& trial : database.trials())
-        entries.push_back({file.stem(), true, std::move(trial)});
-    }
-  }
+  for (const std::filesystem::path& file : database_files(settings.database))
+    append(entries, entries_of(file, true));
   if (!settings.shipped_plans) return entries;
   for (const auto& [file, text] : embedded_plans()) append(entries, parse_plan_text(text));
   return entries;

@@ -1,7 +1,7 @@
 // `nttforge report`: the databases as one self-contained HTML page.
 #pragma once
 
-#include "tools/cli/commands.hpp"
+#include "tools/common/request.hpp"
 
 namespace nttforge {
 

@@ -5,7 +5,7 @@
 
 #include "generator/search/cost_model.hpp"
 #include "generator/search/floor.hpp"
-#include "tools/cli/suite.hpp"
+#include "tools/common/suite.hpp"
 
 namespace nttforge {
 namespace {

@@ -29,6 +29,7 @@ std::shared_future<std::string> CompilePool::submit(Kernel kernel) {
 
 void CompilePool::drop_waiting() {
   const std::lock_guard lock(mutex_);
+  for (Job& job : waiting_) job.code.set_value({});
   waiting_.clear();
 }
 

@@ -20,7 +20,7 @@ class CompilePool {
   /// The future gives the code object, or throws Error with what became of the compiler.
   std::shared_future<std::string> submit(Kernel kernel);
 
-  /// Forgets the kernels that no worker has started on.
+  /// Gives empty code for the kernels that no worker has started on.
   void drop_waiting();
 
   unsigned workers() const { return unsigned(threads_.size()); }

@@ -3,7 +3,7 @@
 #include <chrono>
 
 #include "runtime/engine.hpp"
-#include "tools/cli/suite.hpp"
+#include "tools/common/suite.hpp"
 
 namespace nttforge {
 

@@ -33,8 +33,6 @@ void KernelStore::keep_only(const std::vector<Schedule>& schedules) {
     try {
       return code.wait_for(std::chrono::seconds(0)) == std::future_status::ready &&
              code.get().empty();
-    } catch (const std::future_error&) {
-      return true;
     } catch (const Error&) {
       return false;
     }

@@ -1,10 +1,11 @@
-#include "tools/cli/suite.hpp"
+#include "tools/common/suite.hpp"
 
 #include <filesystem>
 #include <functional>
 #include <set>
 
-#include "tools/cli/text_input.hpp"
+#include "runtime/system/files.hpp"
+#include "tools/common/csv.hpp"
 
 namespace nttforge {
 namespace {

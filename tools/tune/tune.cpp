@@ -1,9 +1,10 @@
+#include "tools/tune/tune.hpp"
+
 #include <unistd.h>
 
 #include <charconv>
 #include <cmath>
 
-#include "tools/cli/commands.hpp"
 #include "tools/tune/tuner.hpp"
 
 namespace nttforge {

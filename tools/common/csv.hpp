@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/system/files.hpp"
+#include "generator/support.hpp"
 
 namespace nttforge {
 

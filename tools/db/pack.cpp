@@ -2,7 +2,7 @@
 
 #include "runtime/loaded_plan.hpp"
 #include "runtime/system/files.hpp"
-#include "tools/cli/db.hpp"
+#include "tools/db/db.hpp"
 #include "tuning_db/tuning_db.hpp"
 
 namespace nttforge {

@@ -1,6 +1,4 @@
-#include "tools/cli/text_input.hpp"
-
-#include "runtime/system/files.hpp"
+#include "tools/common/csv.hpp"
 
 namespace nttforge {
 namespace {

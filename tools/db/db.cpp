@@ -1,11 +1,11 @@
-#include "tools/cli/db.hpp"
+#include "tools/db/db.hpp"
 
 #include <set>
 
 #include "runtime/digest.hpp"
 #include "runtime/engine.hpp"
 #include "runtime/system/files.hpp"
-#include "tools/cli/text_input.hpp"
+#include "tools/db/folder.hpp"
 #include "tuning_db/tuning_db.hpp"
 
 namespace nttforge {
@@ -25,33 +25,10 @@ bool is_wanted(const Request& request, const std::string& arch) {
   return request.context.arch.empty() || Target::named(request.context.arch).arch == arch;
 }
 
-std::string arch_of(const fs::path& file) {
-  try {
-    return Target::named(file.stem().string()).arch;
-  } catch (const InvalidInput&) {
-    fail("{} is not named after an architecture, as gfx1100.db is", file.string());
-  }
-}
-
 std::vector<fs::path> databases_in(const Request& request, const fs::path& folder) {
-  std::vector<fs::path> files;
-  if (!fs::exists(folder)) return files;
-  for (const fs::path& file : fs::directory_iterator(folder)) {
-    if (file.extension() == ".db" && is_wanted(request, file.stem())) files.push_back(file);
-  }
-  std::ranges::sort(files);
+  std::vector<fs::path> files = database_files(folder);
+  std::erase_if(files, [&](const fs::path& file) { return !is_wanted(request, file.stem()); });
   return files;
-}
-
-std::vector<Entry> entries_of(const fs::path& file, bool with_trials) {
-  const std::string arch = arch_of(file);
-  const TuningDb database(file, Access::read);
-  std::vector<Entry> entries;
-  for (Record& winner : database.winners()) entries.push_back({arch, false, std::move(winner)});
-  if (with_trials) {
-    for (Record& trial : database.trials()) entries.push_back({arch, true, std::move(trial)});
-  }
-  return entries;
 }
 
 std::vector<Entry> own_entries(const Request& request, bool with_trials) {

@@ -1,8 +1,4 @@
-#include "tools/cli/commands.hpp"
-
-#include <unistd.h>
-
-#include "runtime/system/files.hpp"
+#include "tools/common/request.hpp"
 
 namespace nttforge {
 
@@ -30,11 +26,5 @@ void for_each_that_fits(const std::vector<Workload>& workloads,
     }
   }
 }
-
-void print_text(std::string_view line) {
-  write_all(STDOUT_FILENO, formatted("{}\n", line), "standard output");
-}
-
-void report_text(std::string_view line) { std::fputs(formatted("{}\n", line).c_str(), stderr); }
 
 }  // namespace nttforge

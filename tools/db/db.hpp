@@ -1,7 +1,7 @@
 // `nttforge db`. Each command covers every database in the folder, or the one that --arch names.
 #pragma once
 
-#include "tools/cli/commands.hpp"
+#include "tools/common/request.hpp"
 #include "tuning_db/plan_text.hpp"
 
 namespace nttforge {

@@ -1,0 +1,141 @@
+#include "generator/search/usual_passes.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "generator/search/work.hpp"
+
+namespace nttforge {
+namespace {
+
+/// Tables above these sizes give way to computed twiddles: past the first cache, the last, or
+/// never.
+constexpr std::array<u64, 3> table_limits{256 << 10, 16 << 20, std::numeric_limits<u64>::max()};
+
+/// Where a pass's bits do not fill its stages, they are evened out, or one stage is left short.
+enum class Slack { spread, first, last };
+
+Twiddles computed_twiddles(const WordClass& words) {
+  return words.family == WordClass::Family::goldilocks ? Twiddles::recurrence : Twiddles::product;
+}
+
+/// The fewest stages that cover `bits`.
+std::vector<Stage> stages_for(unsigned bits, unsigned most, Slack slack) {
+  std::vector<Stage> stages;
+  for (auto count = unsigned(ceil_div(bits, most)); count > 0; --count) {
+    stages.push_back(
+        {slack == Slack::spread ? unsigned(ceil_div(bits, count)) : std::min(bits, most)});
+    bits -= stages.back().bits;
+  }
+  if (slack == Slack::first) std::ranges::reverse(stages);
+  return stages;
+}
+
+std::vector<Stage> usual_stages(const Shape& shape, unsigned widest, const Split& legs, Slack slack,
+                                u64 largest_table) {
+  const std::vector<Sweep> sweeps = sweeps_of(shape);
+  const unsigned n = shape.log_n;
+  if (n == 0) return std::vector<Stage>(sweeps.size());
+  std::vector<Stage> stages;
+  for (const Span leg : legs) {
+    const unsigned turn = std::clamp(n, leg.start, leg.end());
+    std::vector<Stage> own = stages_for(turn - leg.start, widest, slack);
+    const std::vector<Stage> second = stages_for(leg.end() - turn, widest, slack);
+    own.insert(own.end(), second.rbegin(), second.rend());
+    own.front().starts_leg = !stages.empty();
+    append(stages, own);
+  }
+  for (unsigned start = legs.front().start; Stage & stage : stages) {
+    const Sweep& sweep = sweeps[start / n];
+    const unsigned table_bits =
+        sweep.twists_last() ? n - start % n : sweep.log_cosets + start % n + stage.bits;
+    if (pow2(table_bits) * shape.words.twiddle_bytes() > largest_table)
+      stage.twiddles = computed_twiddles(shape.words);
+    start += stage.bits;
+  }
+  return stages;
+}
+
+PassSchedule usual_settings(const Transform& transform, const Target& target, const Split& legs,
+                            PassSchedule pass) {
+  const Shape& shape = transform.shape;
+  const unsigned threads = pass.threads;
+  const u64 tile = u64{threads} * pass.elements;
+  const bool cuda = target.backend == Backend::cuda;
+  // Blocks that are placed early land unevenly, which matters if each unit gets only a few.
+  const double blocks_per_unit =
+      double(transform.count() << shape.log_out()) / double(tile) / target.units;
+  pass.early = target.dependent_launch && (blocks_per_unit <= 1 || blocks_per_unit >= 12);
+  // Goldilocks twiddles fit in the registers that an exchange has just emptied.
+  pass.preload = shape.words.family == WordClass::Family::goldilocks && cuda && legs.size() == 1;
+  // A tile that fills LDS has no room for padding.
+  if (tile * shape.words.bytes == target.lds_per_block) pass.lds = LdsStyle::swizzled;
+  if (shape.words.family == WordClass::Family::wide) pass.pieces = 4;
+  // Data of about the cache's size stays there between passes, if the input makes way.
+  pass.evict = cuda && legs.size() == 1 && shape.words.bytes <= 8 &&
+               double(transform.output_bytes()) > target.cache_megabytes * 1e6 / 8 &&
+               double(transform.output_bytes()) < target.cache_megabytes * 1e6;
+
+  // NVIDIA's compiler spends registers freely unless it is capped; AMD's spills if it is.
+  const bool joins =
+      shape.op == Op::multiply && legs[0].start < shape.log_n && legs[0].end() >= shape.log_n;
+  const unsigned needed = registers_needed(shape.words, pass, joins || pass.loop);
+  // Where all blocks fit at once with registers to spare, those go to early loads of twiddles.
+  const auto blocks_that_fit = [&](unsigned cap) {
+    return target.registers_per_unit / (cap * threads);
+  };
+  const auto* cap = std::ranges::lower_bound(register_caps, needed);
+  // A second block on the unit is worth a squeeze.
+  if (cap != register_caps.end() && blocks_that_fit(*cap) == 1 && blocks_that_fit(cap[-1]) == 2 &&
+      needed < cap[-1] * 9 / 8)
+    --cap;
+  if (cuda && cap != register_caps.end() && blocks_that_fit(*cap) > 1) {
+    while (cap + 1 != register_caps.end() && blocks_that_fit(cap[1]) >= blocks_per_unit) ++cap;
+    pass.registers = *cap;
+    pass.preload = pass.preload || (*cap >= 2 * needed && shape.words.bytes <= 8);
+  }
+
+  if (legs.size() == 1) return pass;
+
+  const double chunk_points =
+      std::exp2(slots_of(shape, {legs[0].start, legs[0].bits + legs[1].bits}));
+  // First legs that are still running reach a third of the way through the resident blocks.
+  const double resident = double(target.units) * target.registers_per_unit / (needed * threads);
+  const u64 columns = shape.layout == Layout::interleaved ? transform.extent.batch : 1;
+  const double chunk = chunk_points * double(columns) / double(tile);
+  pass.lag = *std::ranges::lower_bound(lags, std::min<double>(resident / 3 - chunk, lags.back()));
+  return pass;
+}
+
+}  // namespace
+
+std::vector<PassSchedule> usual_passes(const Transform& transform, const Target& target,
+                                       const Split& legs, const PassSchedule& block,
+                                       unsigned widest_stage) {
+  const Shape& shape = transform.shape;
+  const unsigned threads = block.threads;
+  const unsigned elements = block.elements;
+  const u64 columns =
+      u64{threads} * elements >> slots_of(shape, shape.reversed_out() ? legs.back() : legs.front());
+  const u64 share =
+      std::min({columns, std::bit_floor(transform.extent.batch), u64{threads}, u64{8}});
+  PassSchedule pass = usual_settings(transform, target, legs, block);
+  std::vector<PassSchedule> passes;
+  for (const Slack slack : {Slack::spread, Slack::first, Slack::last}) {
+    // Other fields work a bit at a time, and a chain has the cut between its legs to choose.
+    const bool sizes_matter =
+        shape.words.family == WordClass::Family::goldilocks && legs.size() == 1;
+    if (slack != Slack::spread && !sizes_matter) break;
+    for (const u64 limit : table_limits) {
+      pass.stages =
+          usual_stages(shape, widest_stage, legs, slack, std::min(limit, table_budget(shape) / 3));
+      passes.push_back(pass);
+      // Sharing enlarges a chain's chunk, which pays only where twiddles outweigh the data.
+      if (shape.layout == Layout::contiguous && (legs.size() == 1 || shape.words.bytes == 4))
+        passes.emplace_back(pass).share = unsigned(share);
+    }
+  }
+  return passes;
+}
+
+}  // namespace nttforge

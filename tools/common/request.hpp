@@ -1,0 +1,29 @@
+// What every command starts from.
+#pragma once
+
+#include <nttforge/nttforge.hpp>
+
+#include "tools/common/console.hpp"
+#include "tools/common/suite.hpp"
+
+namespace nttforge {
+
+/// What the shared flags ask for.
+struct Request {
+  ContextOptions context;
+  FlagValues flags;
+  std::string suite;
+  std::string schedule;
+
+  /// From the flags or the suite, else from the suite `fallback`.
+  std::vector<Workload> workloads(const std::string& fallback = {}) const;
+
+  /// For commands that take a single problem.
+  Transform transform() const;
+};
+
+/// Calls `action` on each workload. In a suite, one that does not fit the device is skipped.
+void for_each_that_fits(const std::vector<Workload>& workloads,
+                        const std::function<void(const Workload&)>& action);
+
+}  // namespace nttforge
