@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 if(NOT PROJECT_IS_TOP_LEVEL)
-  install(TARGETS nttforge LIBRARY NAMELINK_SKIP FILE_SET HEADERS EXCLUDE_FROM_ALL)
+  install(TARGETS nttforge LIBRARY NAMELINK_SKIP)
   return()
 endif()
 

@@ -1,6 +1,8 @@
 function(nttforge_settings target)
   # GCC 12 finds a false overlap in every concatenation of strings.
   target_compile_options(${target} PRIVATE -Wall -Wextra $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> -fno-semantic-interposition)
+  # Planning is slow unoptimised, and a project that takes this one in may set no build type.
+  target_compile_options(${target} PRIVATE $<$<CONFIG:>:-O2>)
   if(NTTFORGE_FUZZ)
     target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
   endif()

@@ -36,8 +36,7 @@ struct Tile {
   std::vector<Slot> block_slots;   ///< The low bits of the block index; the rest count lines.
   std::vector<Slot> folded_slots;  ///< Row-major only: line = transform + batch * (these bits).
   unsigned line_bits = 0;
-  unsigned loop_bits =
-      0;  ///< One block counts through this many of the `block_slots`, the cosets'.
+  unsigned loop_bits = 0;       ///< A block counts through this many `block_slots`: the cosets.
   bool adjacent_lines = false;  ///< Whether consecutive lines are neighbours in memory.
   unsigned lane_bits = 0;
   unsigned vector_bits = 0;  ///< One access moves at most 2^this elements.
