@@ -14,7 +14,7 @@ macro(nttforge_dependency name repository tag)
   FetchContent_MakeAvailable(${name})
   string(TOLOWER ${name} lower_name)
   get_property(folders DIRECTORY PROPERTY SUBDIRECTORIES)
-  if("${${lower_name}_SOURCE_DIR}" IN_LIST folders) # keeps its files out of our installation
+  if(folders AND "${${lower_name}_SOURCE_DIR}" IN_LIST folders) # keeps its files out of our installation
     set_property(DIRECTORY "${${lower_name}_SOURCE_DIR}" PROPERTY EXCLUDE_FROM_ALL ON)
   endif()
 endmacro()
