@@ -114,7 +114,7 @@ void HostPipeline::run(const LoadedPlan& plan, const Call& given) {
   if (shape.log_blowup > 0 && call.in.address == call.out.address && parts.size < batch) {
     saved = Words(input_of(shape, whole.extent).span(), shape.words.bytes);
     std::memcpy(saved.data(), call.in.address, saved.size_bytes());
-    call.in = saved.data();
+    call.in = saved.data();  // `whole` refers to it
   }
 
   on_threads(parts.stations, [&](u64 index) {

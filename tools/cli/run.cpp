@@ -17,14 +17,15 @@ int run_command(const Request& request, const RunOptions& options) {
   OutputFile file(options.output);
 
   // Starting the driver takes about as long as reading a gigabyte.
-  std::future<std::pair<Queue, Plan>> device = std::async(std::launch::async, [&] {
-    const auto engine = std::make_shared<Engine>(request.context, Engine::DeviceUse::required);
-    return std::pair(Context(engine).queue(), Plan(engine->plan(transform, request.schedule)));
+  auto starting = std::async(std::launch::async, [&] {
+    return std::make_unique<Engine>(request.context, Engine::DeviceUse::required);
   });
   std::array<Words, 2> in;
   for (std::size_t i = 0; i < operands; ++i)
     in.at(i) = read_input(options.inputs[i], format, transform);
-  auto [queue, plan] = device.get();
+  const std::unique_ptr<Engine> engine = starting.get();
+  const Plan plan(engine->plan(transform, request.schedule));
+  Queue queue(engine->device(), nullptr);
 
   const Strided output = transform.output();
   const bool padded = output.stride != output.tight_stride();
