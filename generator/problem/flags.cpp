@@ -7,8 +7,6 @@
 namespace nttforge {
 namespace {
 
-constexpr u64 any_word = std::numeric_limits<u64>::max();
-
 Integer parse_integer(std::string_view text, std::string_view what) {
   try {
     return Integer::parse(text);
@@ -68,7 +66,7 @@ Problem problem_of_size(const FlagValues& values, unsigned log_n) {
   for (const auto root : flags.list("--root"))
     problem.roots.push_back(parse_integer(root, "--root"));
   for (const auto modulus : flags.list("--modulus"))
-    problem.moduli.push_back(parse_count(modulus, "--modulus", any_word));
+    problem.moduli.push_back(parse_count(modulus, "--modulus", std::numeric_limits<u64>::max()));
 
   if (problem.op != Op::lde && (flags.has("--log-blowup") || flags.has("--lde-from"))) {
     fail("--log-blowup and --lde-from need --op lde");
