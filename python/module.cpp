@@ -33,11 +33,13 @@ std::optional<int> gpu_of(const Array& array) {
 
 /// A context, with the one queue that its plans share for host arrays.
 struct SharedContext {
+  explicit SharedContext(const ContextOptions& options) : context(options) {}
+
   Context context;
   std::optional<int> gpu =
       context.arch() == "host" ? std::nullopt : std::optional(context.ordinal());
   Queue host_queue = context.queue();
-  std::mutex host_mutex{};
+  std::mutex host_mutex;
 };
 
 class ArrayPlan {
@@ -127,7 +129,7 @@ void define_context(nb::module_& module) {
     const ContextOptions options{std::move(arch),     device,        std::move(database),
                                  std::move(cache),    shipped_plans, std::move(warn),
                                  std::move(templates)};
-    new (self) ArrayContext{std::shared_ptr<SharedContext>(new SharedContext{Context(options)})};
+    new (self) ArrayContext{std::make_shared<SharedContext>(options)};
   };
   const auto plan = [](const ArrayContext& self, const FlagValues& flags,
                        const std::string& schedule) {

@@ -19,10 +19,8 @@ class Cli : public WithProgram {
 
 TEST_F(Cli, RunReadsTextAsPeopleSaveIt) {
   for (const char* text :
-       {"1\n2\n3\n4\n", "1,2, 3,4",
-        "\xef\xbb\xbf"
-        "1\r\n2\r\n\r\n3\r\n4\r\n",
-        "0x1\t0X2;03 4\n\n", "[[1, 2], [3, 4]]", "# a, b\n\"1\",\"2\"\n# 5\n3,4"}) {
+       {"1\n2\n3\n4\n", "1,2, 3,4", "\uFEFF1\r\n2\r\n\r\n3\r\n4\r\n", "0x1\t0X2;03 4\n\n",
+        "[[1, 2], [3, 4]]", "# a, b\n\"1\",\"2\"\n# 5\n3,4"}) {
     const Finished finished = nttforge(small, {"--in", "-", "--out", "-"}, text);
     EXPECT_EQ(finished.output, small_output) << text << finished.errors;
   }

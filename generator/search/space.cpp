@@ -16,6 +16,32 @@ std::vector<unsigned> element_counts(const WordClass& words) {
   return words.bytes == 8 ? std::vector{4U, 8U, 16U, 32U} : std::vector{2U, 4U, 8U};
 }
 
+/// The threads and elements whose tiles hold `legs`, with a loop too where there may be one.
+std::vector<PassSchedule> blocks_for(const Shape& shape, const Target& target, const Split& legs) {
+  const unsigned slots = std::max(slots_of(shape, legs.front()), slots_of(shape, legs.back()));
+  // Two legs need several blocks on a unit, to work while one waits, and small tiles would spend
+  // their time at the counters.
+  const bool one_leg = legs.size() == 1;
+  const u64 largest = one_leg ? target.lds_per_block : target.lds_per_unit / 3;
+  const u64 smallest = std::max<u64>(pow2(slots) * shape.words.bytes, one_leg ? 0 : 16 << 10);
+  const unsigned fewest_threads = one_leg ? target.wave_sizes.front() : 128;
+  const bool may_loop = one_leg && shape.from_evaluations && legs[0].start < shape.log_n &&
+                        legs[0].end() > shape.log_n;
+  std::vector<PassSchedule> blocks;
+  for (const unsigned count : element_counts(shape.words)) {
+    const auto elements = unsigned(
+        std::min<u64>(count, pow2(shape.layout == Layout::interleaved ? slots : shape.log_n)));
+    for (unsigned threads = fewest_threads; threads <= max_threads; threads *= 2) {
+      const u64 bytes = u64{threads} * elements * shape.words.bytes;
+      if (bytes < smallest || bytes > largest) continue;
+      const PassSchedule block{.stages = {}, .threads = threads, .elements = elements};
+      blocks.push_back(block);
+      if (may_loop) blocks.emplace_back(block).loop = true;
+    }
+  }
+  return blocks;
+}
+
 /// One kernel needs no workspace and one launch. It is always taken for a transform that fits a
 /// block with ease, unless a few large blocks would leave most of the device idle.
 double one_kernel_preference(const Transform& transform, const Target& target) {
@@ -88,31 +114,11 @@ std::vector<Variant> Space::rank(Span span, std::vector<PassSchedule> passes) co
 
 std::vector<Variant> Space::variants(Span span) const {
   const Shape& shape = transform_.shape;
-  const bool may_loop =
-      shape.from_evaluations && span.start < shape.log_n && span.end() > shape.log_n;
   std::vector<PassSchedule> passes;
   for (const Split& legs : legs_of(transform_, target_, span)) {
-    const unsigned slots = std::max(slots_of(shape, legs.front()), slots_of(shape, legs.back()));
-    // Two legs need several blocks on a unit, to work while one waits, and small tiles would spend
-    // their time at the counters.
-    const u64 largest = legs.size() == 1 ? target_.lds_per_block : target_.lds_per_unit / 3;
-    const u64 smallest = legs.size() == 1 ? 0 : 16 << 10;
-    const unsigned fewest_threads = legs.size() == 1 ? target_.wave_sizes.front() : 128;
-    for (const unsigned count : element_counts(shape.words)) {
-      const auto elements = unsigned(
-          std::min<u64>(count, pow2(shape.layout == Layout::interleaved ? slots : shape.log_n)));
-      for (unsigned threads = fewest_threads; threads <= max_threads; threads *= 2) {
-        const u64 tile = u64{threads} * elements;
-        if (tile < pow2(slots) || tile * shape.words.bytes < smallest ||
-            tile * shape.words.bytes > largest)
-          continue;
-        const unsigned widest = restriction_.stage_bits(floor_log2(elements));
-        PassSchedule block{.stages = {}, .threads = threads, .elements = elements};
-        append(passes, usual_passes(transform_, target_, legs, block, widest));
-        block.loop = true;
-        if (may_loop && legs.size() == 1)
-          append(passes, usual_passes(transform_, target_, legs, block, widest));
-      }
+    for (const PassSchedule& block : blocks_for(shape, target_, legs)) {
+      const unsigned widest = restriction_.stage_bits(floor_log2(block.elements));
+      append(passes, usual_passes(transform_, target_, legs, block, widest));
     }
   }
   for (const PassSchedule& pass : std::exchange(passes, {}))

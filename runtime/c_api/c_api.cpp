@@ -54,7 +54,7 @@ Object& given(Object* pointer, std::string_view name) {
 }
 
 template <class Handle, class Make>
-nttforge_status create(Handle** result, nttforge_error* error, const Make& make) noexcept {
+nttforge_status create(Handle** result, nttforge_error* error, const Make& make) {
   return status_of(error, [&] {
     given(result, "the place for the handle") = nullptr;
     *result = new Handle{make()};

@@ -12,7 +12,7 @@ class HostPipeline {
   explicit HostPipeline(std::shared_ptr<Device> device);
 
   /// Returns when the output is complete. Bad input is refused before anything is written.
-  void run(const LoadedPlan& plan, const Call& call);
+  void run(const LoadedPlan& plan, const Call& given);
 
  private:
   struct Station {
