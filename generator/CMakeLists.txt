@@ -12,6 +12,7 @@ nttforge_library(
   code/pass_kernel.cpp
   code/stage_text.cpp
   code/templates.cpp
+  leftovers.cpp
   lowering/lds_layout.cpp
   lowering/pass.cpp
   lowering/route.cpp

@@ -10,6 +10,18 @@ namespace nttforge {
 
 inline thread_local bool in_parallel_loop = false;
 
+/// Long work on this thread, and on those that it starts below, ends soon after this is set.
+inline thread_local const std::atomic<bool>* interruption = nullptr;
+
+/// No Error, so that nothing takes it for a failure to work around.
+struct Interrupted : std::exception {};
+
+inline bool is_interrupted() { return interruption != nullptr && *interruption; }
+
+inline void stop_if_interrupted() {
+  if (is_interrupted()) throw Interrupted();
+}
+
 /// Calls work(first, end) on pieces of [0, count) of at most `grain`, on every core. Nested calls
 /// stay on their thread. `work` must not throw.
 template <class Work>
@@ -18,18 +30,21 @@ void parallel_for(u64 count, u64 grain, const Work& work) {
   const u64 workers = in_parallel_loop || pieces < 2 ? 1 : std::min<u64>(pieces, usable_cores());
   std::atomic<u64> next = 0;
   const auto drain = [&] {
-    for (u64 piece = next++; piece < pieces; piece = next++) {
+    // A piece that is taken is always done, since later ones may wait for it.
+    for (u64 piece = 0; !is_interrupted() && (piece = next++) < pieces;)
       work(piece * grain, std::min(count, (piece + 1) * grain));
-    }
   };
-  if (workers <= 1) return drain();
+  if (workers <= 1) drain();
   std::vector<std::jthread> threads;
-  for (u64 i = 0; i < workers; ++i) {
-    threads.emplace_back([&] {
+  for (u64 i = 0; workers > 1 && i < workers; ++i) {
+    threads.emplace_back([&, inherited = interruption] {
       in_parallel_loop = true;
+      interruption = inherited;
       drain();
     });
   }
+  threads.clear();
+  if (!in_parallel_loop) stop_if_interrupted();
 }
 
 /// Calls work(0) to work(count - 1) at once, the first on this thread. Throws what one of them
@@ -37,8 +52,12 @@ void parallel_for(u64 count, u64 grain, const Work& work) {
 template <class Work>
 void on_threads(u64 count, const Work& work) {
   std::vector<std::future<void>> others;
-  for (u64 i = 1; i < count; ++i)
-    others.push_back(std::async(std::launch::async, std::cref(work), i));
+  for (u64 i = 1; i < count; ++i) {
+    others.push_back(std::async(std::launch::async, [&work, i, inherited = interruption] {
+      interruption = inherited;
+      work(i);
+    }));
+  }
   if (count > 0) work(0);
   for (std::future<void>& other : others) other.get();
 }

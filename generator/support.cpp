@@ -2,8 +2,6 @@
 
 #include <sched.h>
 
-#include <array>
-
 namespace nttforge {
 
 std::string format_arguments(fmt::string_view pattern, fmt::format_args arguments) {

@@ -26,7 +26,8 @@ Target nvidia(const char* arch, unsigned lds_kib, unsigned threads, unsigned uni
 }
 
 Target rdna(const char* arch, unsigned covers_from, const char* carry_gap, unsigned units,
-            double gigahertz, double gigabytes_per_second, double cache_megabytes) {
+            double gigahertz, double gigabytes_per_second, unsigned bus_bits,
+            double cache_megabytes) {
   return {.arch = arch,
           .backend = Backend::hip,
           .has_assembly = true,
@@ -40,14 +41,15 @@ Target rdna(const char* arch, unsigned covers_from, const char* carry_gap, unsig
           .units = units,
           .gigahertz = gigahertz,
           .gigabytes_per_second = gigabytes_per_second,
+          .bus_bits = bus_bits,
           .cache_megabytes = cache_megabytes,
           .adds_per_clock = 128,
           .multiplies_per_clock = 32};
 }
 
 Target cdna(const char* arch, unsigned covers_from, const char* carry_gap, unsigned units,
-            double gigahertz, double gigabytes_per_second, double cache_megabytes,
-            double multiplies_per_clock) {
+            double gigahertz, double gigabytes_per_second, unsigned bus_bits,
+            double cache_megabytes, double multiplies_per_clock) {
   return {.arch = arch,
           .backend = Backend::hip,
           .has_assembly = true,
@@ -61,6 +63,7 @@ Target cdna(const char* arch, unsigned covers_from, const char* carry_gap, unsig
           .units = units,
           .gigahertz = gigahertz,
           .gigabytes_per_second = gigabytes_per_second,
+          .bus_bits = bus_bits,
           .cache_megabytes = cache_megabytes,
           .multiplies_per_clock = multiplies_per_clock};
 }
@@ -74,11 +77,11 @@ const std::vector<Target>& listed_targets() {
       nvidia("sm_89", 99, 1536, 128, 2.5, 900, 72, false),
       nvidia("sm_90", 227, 2048, 132, 1.98, 2990, 50, true),
       nvidia("sm_120", 99, 1536, 170, 2.4, 1550, 96, true),
-      cdna("gfx90a", 0x900, "", 104, 1.7, 1350, 8, 16),
-      cdna("gfx942", 0x940, "s_nop 1", 304, 2.1, 4200, 256, 64),
-      rdna("gfx1100", 0x1000, "", 48, 2.5, 800, 96),
-      rdna("gfx1151", 0x1150, "", 20, 2.8, 215, 32),
-      rdna("gfx1201", 0x1200, "s_wait_alu 0xfffd", 32, 2.9, 560, 64),
+      cdna("gfx90a", 0x900, "", 104, 1.7, 1350, 4096, 8, 16),
+      cdna("gfx942", 0x940, "s_nop 1", 304, 2.1, 4200, 8192, 256, 64),
+      rdna("gfx1100", 0x1000, "", 48, 2.5, 800, 384, 96),
+      rdna("gfx1151", 0x1150, "", 20, 2.8, 215, 256, 32),
+      rdna("gfx1201", 0x1200, "s_wait_alu 0xfffd", 32, 2.9, 560, 256, 64),
       {.arch = "host",
        .wave_sizes = {32, 64},
        .prefetches = true,

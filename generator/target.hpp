@@ -45,6 +45,7 @@ struct Target {
   unsigned units = 1;
   double gigahertz = 1;
   double gigabytes_per_second = 1;
+  unsigned bus_bits = 0;  ///< AMD: the width of its memory.
   double cache_megabytes = 1;
   double chain_megabytes = 0;  ///< What the cache keeps between two legs; 0 if that is not known.
   double adds_per_clock = 64;  ///< 32-bit integer instructions, per unit.

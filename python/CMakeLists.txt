@@ -2,7 +2,7 @@
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS array_layout.cpp module.cpp)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS array_layout.cpp array_plan.cpp long_calls.cpp module.cpp)
 nttforge_settings(_core)
 target_link_libraries(_core PRIVATE nttforge_runtime)
 target_link_options(_core PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

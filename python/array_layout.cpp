@@ -19,16 +19,33 @@ std::optional<Axis> merged(const std::vector<Axis>& axes) {
   for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
     if (axis->size == 1) continue;
     if (all.size == 1) all.stride = axis->stride;
-    if (axis->size == 0 || axis->stride <= 0 || axis->stride != all.size * all.stride)
-      return std::nullopt;
+    if (axis->stride <= 0 || axis->stride != all.size * all.stride) return std::nullopt;
     all.size *= axis->size;
   }
   return all;
 }
 
+bool is_empty(const std::vector<Axis>& axes) {
+  return std::ranges::find(axes, 0, &Axis::size) != axes.end();
+}
+
+/// An empty array has no strides to speak of, but its other axes must still fit the plan.
+std::optional<ArrayLayout> read_empty(const std::vector<Axis>& axes, u64 items,
+                                      const Dimensions& plan, u64 points) {
+  const std::size_t item_axes = items > 1 ? 1 : 0;
+  const bool is_flat = axes.size() == 1 + item_axes;
+  const std::size_t of_points =
+      is_flat || plan.layout == Layout::interleaved ? 0 : axes.size() - 1 - item_axes;
+  if (axes.size() <= item_axes || u64(axes[of_points].size) != (is_flat ? 0 : points))
+    return std::nullopt;
+  return ArrayLayout{0, 0};
+}
+
 /// `items` of the array make one word.
 std::optional<ArrayLayout> read(std::vector<Axis> axes, u64 items, const Dimensions& plan,
                                 u64 points, u64 limbs) {
+  if (is_empty(axes)) return read_empty(axes, items, plan, points);
+  if (limbs == 0) return std::nullopt;
   if (items > 1 && !take(axes, items, 1)) return std::nullopt;
   if (axes.size() == 1 && take(axes, plan.batch * limbs * points, items))
     return ArrayLayout{plan.batch, 0};
@@ -37,8 +54,7 @@ std::optional<ArrayLayout> read(std::vector<Axis> axes, u64 items, const Dimensi
   if (is_matrix && (axes.empty() || axes.size() > 2 || u64(axes[0].size) != points))
     return std::nullopt;
   const u64 row = !is_matrix ? points : axes.size() == 2 ? axes[1].size : 1;
-  if ((!is_matrix || axes.size() == 2) && (row == 0 || !take(axes, row, items)))
-    return std::nullopt;
+  if ((!is_matrix || axes.size() == 2) && !take(axes, row, items)) return std::nullopt;
   if (plan.limbs > 1 && !take(axes, limbs, points * items)) return std::nullopt;
   const std::optional<Axis> rows = merged(axes);
   if (!rows || rows->stride % items != 0) return std::nullopt;

@@ -3,6 +3,7 @@ nttforge_library(
   c_api/c_api.cpp
   c_api/descriptors.cpp
   calibration.cpp
+  call_check.cpp
   chain.cpp
   code_cache.cpp
   compilers/comgr.cpp
@@ -17,21 +18,27 @@ nttforge_library(
   devices/cuda_device.cpp
   devices/device.cpp
   devices/gpu_device.cpp
+  devices/gpu_driver.cpp
+  devices/graph_holdings.cpp
   devices/hip_device.cpp
   devices/host_device.cpp
   digest.cpp
   engine.cpp
+  graph_scratch.cpp
   host_data/pipeline.cpp
   host_data/staging.cpp
   loaded_plan.cpp
   loader.cpp
+  pending_work.cpp
   queue.cpp
   settings.cpp
   spot_check.cpp
   system/files.cpp
+  system/output_file.cpp
   system/process.cpp
   system/shared_library.cpp
-  tables.cpp)
+  tables.cpp
+  workspace.cpp)
 target_include_directories(nttforge_runtime PUBLIC include)
 target_include_directories(nttforge_runtime SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
 target_link_libraries(nttforge_runtime PUBLIC nttforge_tuning_db ${CMAKE_DL_LIBS})

@@ -6,6 +6,20 @@
 
 namespace nttforge {
 
+void scale_to_card(Target& target, const DeviceInfo& device) {
+  if (device.gigahertz == 0) return;
+  const Target listed = Target::named(target.arch);
+  target.units = device.units;
+  target.gigahertz = device.gigahertz;
+  if (device.backend == Backend::cuda && device.memory_gigahertz > 0) {
+    constexpr double copy_share = 0.89;  // of the bus's peak, as measured on an H100
+    target.gigabytes_per_second = copy_share * 2 * device.memory_gigahertz * device.bus_bits / 8;
+  } else if (listed.bus_bits > 0 && device.bus_bits > 0) {
+    // HIP's memory clock counts another number of transfers for each kind of memory.
+    target.gigabytes_per_second = listed.gigabytes_per_second * device.bus_bits / listed.bus_bits;
+  }
+}
+
 void calibrate(Target& target, const DeviceInfo& device, const Settings& settings) {
   const auto file = settings.database_file(target.arch);
   if (!file) return;

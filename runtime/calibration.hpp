@@ -11,6 +11,9 @@ inline constexpr const char* memory_probe = "copy, 16-byte accesses";  // GB/s
 inline constexpr const char* add_probe = "32-bit adds";                // billions a second
 inline constexpr const char* multiply_probe = "wide multiplies";
 
+/// By the clocks, units and memory bus that the driver reports.
+void scale_to_card(Target& target, const DeviceInfo& device);
+
 /// Changes nothing unless `probe` has run on this model of card.
 void calibrate(Target& target, const DeviceInfo& device, const Settings& settings);
 

@@ -1,7 +1,7 @@
 #include "runtime/code_cache.hpp"
 
 #include "runtime/digest.hpp"
-#include "runtime/system/files.hpp"
+#include "runtime/system/output_file.hpp"
 
 namespace nttforge {
 
@@ -36,7 +36,7 @@ std::optional<std::string> CodeCache::find(const Kernel& kernel) {
 void CodeCache::save(const std::filesystem::path& path, std::string_view bytes) {
   try {
     std::filesystem::create_directories(path.parent_path());
-    write_file(path, bytes);
+    write_file(path, bytes, OutputFile::Kind::cache_entry);
   } catch (const std::runtime_error& error) {
     if (!warned_.exchange(true)) settings_.warn(formatted("nothing is cached: {}", error.what()));
   }

@@ -20,8 +20,12 @@ int Context::ordinal() const { return engine_->device()->info().ordinal; }
 std::string Plan::schedule() const { return loaded_->choice().schedule.to_string(); }
 Source Plan::source() const { return loaded_->choice().source; }
 std::string Plan::reason() const { return loaded_->choice().reason; }
-u64 Plan::table_bytes() const { return loaded_->table_bytes(); }
-u64 Plan::workspace_bytes(const Call& call) const { return loaded_->measure(call).workspace_bytes; }
+u64 Plan::table_bytes() const { return loaded_->resident()->tables.bytes(); }
+
+u64 Plan::workspace_bytes(const Call& call) const {
+  const auto measured = loaded_->measure(call);
+  return measured ? measured->workspace_bytes : 0;
+}
 
 Dimensions Plan::dimensions() const {
   const Shape& shape = loaded_->transform().shape;
@@ -32,12 +36,14 @@ Dimensions Plan::dimensions() const {
 
 u64 Plan::input_bytes(const Call& call) const {
   const Shape& shape = loaded_->transform().shape;
-  return input_of(shape, loaded_->measure(call).extent).span() * shape.words.bytes;
+  const auto measured = loaded_->measure(call);
+  return measured ? input_of(shape, measured->extent).span() * shape.words.bytes : 0;
 }
 
 u64 Plan::output_bytes(const Call& call) const {
   const Shape& shape = loaded_->transform().shape;
-  return output_of(shape, loaded_->measure(call).extent).span() * shape.words.bytes;
+  const auto measured = loaded_->measure(call);
+  return measured ? output_of(shape, measured->extent).span() * shape.words.bytes : 0;
 }
 
 Buffer::Buffer(const std::shared_ptr<Device>& device, u64 bytes)

@@ -39,19 +39,54 @@ Engine::Engine(const ContextOptions& options, std::shared_ptr<Device> device)
       cache_(target_, settings_),
       setup_stream_(device_ ? device_->create_stream() : nullptr) {}
 
+Engine::~Engine() {
+  if (device_) device_->collect_from_graphs();
+}
+
 std::string Engine::toolchain() {
   return formatted("nttforge {}+{}; {};{}", NTTFORGE_VERSION, settings_.templates_name(),
                    cache_.compiler().version(), device_ ? " " + device_->info().driver : "");
 }
 
-bool Engine::is_outdated(const std::string& tuned_with) {
-  const std::string now = toolchain();
-  return !tuned_with.starts_with(now) && !now.starts_with(tuned_with);
+Target Engine::ceilings() const {
+  Target own = target_;
+  if (device_) {
+    scale_to_card(own, device_->info());
+    calibrate(own, device_->info(), settings_);
+  }
+  return own;
 }
 
 Choice Engine::choose(const Transform& transform, std::string_view forced) const {
-  if (!forced.empty()) return {Schedule::parse(forced), Source::forced, "given by the caller"};
-  return best_choice(transform, target_, model(), settings_);
+  Choice first;
+  try_choices(transform, forced, [&](const Choice& choice) { first = choice; });
+  return first;
+}
+
+void Engine::try_choices(const Transform& transform, std::string_view forced,
+                         const std::function<void(const Choice&)>& use) const {
+  if (!forced.empty()) return use({Schedule::parse(forced), Source::forced, "given by the caller"});
+  std::vector<Choice> choices = stored_choices(transform, target_, model(), settings_);
+  const std::size_t stored = choices.size();
+  std::exception_ptr first_failure;
+  std::vector<std::string> passed_over;
+  for (std::size_t i = 0; i <= stored; ++i) {
+    if (i == stored) choices.push_back(heuristic_choice(transform, target_));
+    Choice& choice = choices[i];
+    if (i > 0) choice.reason += "; a better-founded plan did not work here";
+    try {
+      use(choice);
+      for (const std::string& warning : passed_over) settings_.warn(warning);
+      return;
+    } catch (const OutOfMemory&) {
+      throw;
+    } catch (const Error& error) {
+      if (!first_failure) first_failure = std::current_exception();
+      passed_over.push_back(formatted("the plan \"{}\" ({}) is passed over: {}",
+                                      choice.schedule.to_string(), choice.reason, error.what()));
+    }
+  }
+  std::rethrow_exception(first_failure);
 }
 
 std::optional<PackedCode> Engine::packed_code(const Kernel& kernel, const std::string& key) const {
@@ -138,6 +173,13 @@ std::shared_ptr<const LoadedPlan> Engine::plan(const Transform& transform, Choic
   choice.demoted = true;
   settings_.warn(choice.reason);
   return plan(transform, std::move(choice));
+}
+
+std::shared_ptr<const LoadedPlan> Engine::plan(const Transform& transform,
+                                               std::string_view forced) {
+  std::shared_ptr<const LoadedPlan> loaded;
+  try_choices(transform, forced, [&](const Choice& choice) { loaded = plan(transform, choice); });
+  return loaded;
 }
 
 }  // namespace nttforge

@@ -16,8 +16,13 @@ class Engine {
 
   Engine(const ContextOptions& options, DeviceUse use);
   Engine(const ContextOptions& options, std::shared_ptr<Device> device);
+  ~Engine();
 
   const Target& target() const { return target_; }
+
+  /// The target with the speeds of this very card, for floors. Schedules do not depend on it.
+  Target ceilings() const;
+
   const Settings& settings() const { return settings_; }
   CodeCache& cache() { return cache_; }
 
@@ -27,17 +32,19 @@ class Engine {
   /// DeviceInfo::model, or empty.
   std::string model() const { return device_ ? device_->info().model() : ""; }
 
-  /// The generator, the compiler and, with a device, its driver. A change calls for a retune.
+  /// The generator, the compiler and, with a device, its driver.
   std::string toolchain();
-
-  /// Whether `tuned_with`, a stored `toolchain`, differs in a part that is known here.
-  bool is_outdated(const std::string& tuned_with);
 
   /// For filling tables and checking code, away from the caller's streams.
   Stream setup_stream() const { return setup_stream_.get(); }
 
   /// The `forced` text, else the best stored schedule, else the heuristic's.
   Choice choose(const Transform& transform, std::string_view forced = {}) const;
+
+  /// Calls `use` on those schedules in turn, until it throws no Error, and warns of each that it
+  /// passes over. If none will do it throws the first one's error.
+  void try_choices(const Transform& transform, std::string_view forced,
+                   const std::function<void(const Choice&)>& use) const;
 
   /// From a packed database, else from the cache, else from the compiler.
   PackedCode code(const Kernel& kernel);
@@ -48,9 +55,9 @@ class Engine {
   /// Code that has never run on this model of device is checked first. If it fails, the plan
   /// takes the portable arithmetic instead, with a warning.
   std::shared_ptr<const LoadedPlan> plan(const Transform& transform, Choice choice);
-  std::shared_ptr<const LoadedPlan> plan(const Transform& transform, std::string_view forced = {}) {
-    return plan(transform, choose(transform, forced));
-  }
+
+  /// With the first of the choices that compiles, loads and passes that check.
+  std::shared_ptr<const LoadedPlan> plan(const Transform& transform, std::string_view forced = {});
 
  private:
   struct Loaded {

@@ -2,6 +2,7 @@
 
 #include "generator/search/space.hpp"
 #include "tuning_db/plan_text.hpp"
+#include "tuning_db/ranking.hpp"
 #include "tuning_db/tuning_db.hpp"
 
 namespace nttforge {
@@ -51,11 +52,13 @@ std::vector<Choice> stored_choices(const Transform& transform, const Target& tar
     return !winner.record.has_time() ||
            (distance(winner.record) > max_bucket_distance && log_bytes < log_saturating_bytes);
   });
-  sort_by(winners, [&](const Stored& winner) {
+  const auto contender = [&](const Stored& winner) {
     const Record& record = winner.record;
-    return std::tuple{record.outcome != Outcome::measured, distance(record), winner.shipped,
-                      record.device != model};
-  });
+    return Contender{record, distance(record), winner.shipped, record.device != model};
+  };
+  // Not std::sort: three records may outrank each other in a circle, if only some times compare.
+  for (auto next = winners.begin(); next != winners.end(); ++next)
+    std::iter_swap(next, std::ranges::min_element(next, winners.end(), outranks, contender));
 
   std::vector<Choice> choices;
   for (const auto& [record, shipped, origin] : winners) {
@@ -68,10 +71,10 @@ std::vector<Choice> stored_choices(const Transform& transform, const Target& tar
       lower(shape, target, schedule);
       choices.push_back(
           {schedule, source,
-           formatted("from {}: {} for {}", origin,
+           formatted("from {}: {} for {}{}", origin,
                      measured ? "measured on " + record.device : "estimated without the card",
-                     record.problem),
-           record.toolchain});
+                     record.problem, record.is_noisy() ? ", with noise" : ""),
+           record});
     } catch (const InvalidInput& error) {
       settings.warn(formatted("a plan in {} is ignored: {}", origin, error.what()));
     }
@@ -79,10 +82,7 @@ std::vector<Choice> stored_choices(const Transform& transform, const Target& tar
   return choices;
 }
 
-Choice best_choice(const Transform& transform, const Target& target, const std::string& model,
-                   const Settings& settings) {
-  std::vector<Choice> stored = stored_choices(transform, target, model, settings);
-  if (!stored.empty()) return std::move(stored[0]);
+Choice heuristic_choice(const Transform& transform, const Target& target) {
   return {Space(transform, target).heuristic(), Source::heuristic,
           "nothing like it has been tuned for " + target.arch};
 }

@@ -15,16 +15,14 @@ struct Choice {
   Schedule schedule;
   Source source = Source::forced;
   std::string reason{};
-  std::string toolchain{};  ///< What a stored schedule was tuned with.
-  bool demoted = false;     ///< Its native code gave a wrong result here, and is now portable.
+  std::optional<Record> record{};  ///< Of a stored schedule.
+  bool demoted = false;  ///< Its native code gave a wrong result here, and is now portable.
 };
 
 /// The legal ones, best founded first. `model` is DeviceInfo::model, or empty without a device.
 std::vector<Choice> stored_choices(const Transform& transform, const Target& target,
                                    const std::string& model, const Settings& settings);
 
-/// The first of those, else the heuristic's.
-Choice best_choice(const Transform& transform, const Target& target, const std::string& model,
-                   const Settings& settings);
+Choice heuristic_choice(const Transform& transform, const Target& target);
 
 }  // namespace nttforge

@@ -36,7 +36,7 @@ std::optional<std::string> spot_check(const Engine& engine, const LoadedPlan& pl
                   out.data(),    1,
                   one.in_stride, one.out_stride,
                   limb};
-  const CheckedCall checked = plan.check(call);
+  const CheckedCall checked = plan.check(call, Memory::device).value();
   const Buffer workspace(engine.device(), checked.workspace_bytes);
 
   Device& device = *engine.device();
@@ -47,7 +47,7 @@ std::optional<std::string> spot_check(const Engine& engine, const LoadedPlan& pl
     device.copy(stream, Device::Direction::to_device,
                 static_cast<std::byte*>(in.data()) + position * bytes, value.words.data(), bytes);
   }
-  plan.launch(checked, stream, workspace.data());
+  plan.launch_directly(checked, stream, device.identify(stream), workspace.data());
 
   // An odd stride gives each register of the last pass, and many threads and blocks, a turn.
   std::map<u64, Integer> actual;

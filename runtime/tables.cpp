@@ -42,11 +42,12 @@ Tables::Tables(const Engine& engine, const Transform& transform, const std::vect
     offsets_.push_back(limb_bytes_);
     limb_bytes_ += pass.table_bytes;
   }
-  // The seeds follow the tables: freeing a buffer of their own would wait for the whole device.
+  // The seeds follow the tables: on HIP, freeing memory of their own would wait for the device.
   const Seeds seeds = seeds_of(transform, passes);
   const auto limbs = u32(transform.limbs.size());
-  memory_ = Buffer(engine.device(), limbs * limb_bytes_ + seeds.bytes.size());
-  auto* const base = static_cast<std::byte*>(memory_.data());
+  bytes_ = limbs * limb_bytes_ + seeds.bytes.size();
+  memory_ = engine.device()->allocate_internal(bytes_);
+  auto* const base = static_cast<std::byte*>(memory_.get());
   std::byte* const device_seeds = base + limbs * limb_bytes_;
   Stream stream = engine.setup_stream();
   engine.device()->copy(stream, Device::Direction::to_device, device_seeds, seeds.bytes.data(),

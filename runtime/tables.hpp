@@ -11,15 +11,16 @@ class Tables {
          const Function& fill);
 
   const void* of(std::size_t pass, unsigned limb) const {
-    return static_cast<const std::byte*>(memory_.data()) + limb * limb_bytes_ + offsets_[pass];
+    return static_cast<const std::byte*>(memory_.get()) + limb * limb_bytes_ + offsets_[pass];
   }
 
-  u64 bytes() const { return memory_.size(); }
+  u64 bytes() const { return bytes_; }
 
  private:
   std::vector<u64> offsets_;
   u64 limb_bytes_ = 0;
-  Buffer memory_;
+  u64 bytes_ = 0;
+  std::shared_ptr<void> memory_;
 };
 
 }  // namespace nttforge

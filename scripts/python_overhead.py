@@ -30,7 +30,7 @@ def main() -> None:
     reordering = gpu.plan(log_n=16, order="nn")
     arrays = {
         "CuPy": cupy.zeros(1 << 16, cupy.uint64),
-        "PyTorch": torch.zeros(1 << 16, dtype=torch.int64, device="cuda"),
+        "PyTorch": torch.zeros(1 << 16, dtype=torch.uint64, device="cuda"),
     }
     for library, array in arrays.items():
         calls = {

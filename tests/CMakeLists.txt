@@ -24,6 +24,8 @@ add_executable(
   loader_test.cpp
   lowering_test.cpp
   ntl_test.cpp
+  output_test.cpp
+  overlap_test.cpp
   peers_test.cpp
   problem_test.cpp
   property_test.cpp
@@ -31,6 +33,7 @@ add_executable(
   search_test.cpp
   support/draws.cpp
   support/fixtures.cpp
+  support/stand_in_device.cpp
   templates_test.cpp
   transform_test.cpp
   tuner_test.cpp)
@@ -46,6 +49,14 @@ target_link_libraries(nttforge_tests PRIVATE nttforge_tools SQLiteCpp GTest::gmo
 add_dependencies(nttforge_tests nttforge_cli)
 gtest_discover_tests(nttforge_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
 
+add_executable(nttforge_stress stress.cpp)
+nttforge_settings(nttforge_stress)
+target_link_libraries(nttforge_stress PRIVATE nttforge_generator nttforge::nttforge ${CMAKE_DL_LIBS})
+add_test(NAME Stress.OverlappingWorkOnSixteenThreads COMMAND nttforge_stress)
+set_tests_properties(
+  Stress.OverlappingWorkOnSixteenThreads PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON ENVIRONMENT
+                                                    "NTTFORGE_CACHE=${CMAKE_BINARY_DIR}/test-cache")
+
 add_test(NAME Installation.ServesItsUsersWhereverItIsMoved
          COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh" "${PROJECT_BINARY_DIR}"
                  "$<$<BOOL:${NTTFORGE_SANITIZE}>:-fsanitize=address,undefined>")
@@ -60,8 +71,8 @@ endif()
 
 add_library(fake_hip SHARED support/fake_hip.cpp)
 set_target_properties(fake_hip PROPERTIES OUTPUT_NAME amdhip64 SOVERSION 6 LIBRARY_OUTPUT_DIRECTORY fake-rocm/lib)
-file(READ "${PROJECT_SOURCE_DIR}/runtime/devices/gpu_device.cpp" driver_source)
-string(REGEX MATCHALL "\"hip[A-Za-z0-9]+" entry_points "${driver_source}\"hipGetDevice\"hipSetDevice")
+file(READ "${PROJECT_SOURCE_DIR}/runtime/devices/gpu_driver.cpp" driver_source)
+string(REGEX MATCHALL "\"hip[A-Za-z0-9_]+" entry_points "${driver_source}\"hipGetDevice\"hipSetDevice\"hipPointerGetAttributes")
 list(TRANSFORM entry_points REPLACE "\"(.*)" "LINKER:--defsym=\\1=absent")
 list(FILTER entry_points EXCLUDE REGEX "DeviceCount|GetVersion")
 target_link_options(fake_hip PRIVATE ${entry_points})

@@ -32,7 +32,7 @@ TEST_P(Api, ACallChangesBatchStridesAndLimbsWithNoNewCodeOrTables) {
   const std::vector<u64> basis = ntt_primes(50, 5, 8);
   Problem problem{.moduli = basis, .log_n = 8, .batch = 2, .convention = Convention::seal};
   const Plan plan = counted_->plan(problem, two_passes);
-  const auto before = std::pair{device_->loads, device_->allocations};
+  const auto before = std::pair{device_->loads.load(), device_->allocations.load()};
 
   problem.batch = 7;
   EXPECT_TRUE(behaves_as(plan, {.batch = 7}, problem));
@@ -44,7 +44,7 @@ TEST_P(Api, ACallChangesBatchStridesAndLimbsWithNoNewCodeOrTables) {
   problem.out_stride = 257;
   EXPECT_TRUE(behaves_as(
       plan, {.batch = 7, .in_stride = 300, .out_stride = 257, .limbs = std::array{3U}}, problem));
-  EXPECT_EQ(std::pair(device_->loads, device_->allocations), before);
+  EXPECT_EQ(std::pair(device_->loads.load(), device_->allocations.load()), before);
 }
 
 TEST_P(Api, AMatrixPlanTakesAnotherWidth) {
@@ -81,9 +81,9 @@ TEST_P(Api, OnlyWhatAPlanReportsIsAllocated) {
     EXPECT_EQ(plan.workspace_bytes(in_place), plan.input_bytes());
     EXPECT_EQ(device_->allocated_bytes, plan.table_bytes() + plan.workspace_bytes(in_place));
 
-    const auto before = std::pair{device_->allocations, device_->waits.load()};
+    const auto before = std::pair{device_->allocations.load(), device_->waits.load()};
     queue.execute(plan, in_place);
-    EXPECT_EQ(std::pair(device_->allocations, device_->waits.load()), before);
+    EXPECT_EQ(std::pair(device_->allocations.load(), device_->waits.load()), before);
     queue.synchronize();
   }
   EXPECT_EQ(device_->allocated_bytes, 0);
@@ -105,23 +105,46 @@ TEST_P(Api, AQueueOutlivesTooLittleMemoryAndTakesTheCallersWorkspace) {
   queue.synchronize();
 }
 
-TEST_P(Api, AGraphKeepsItsWorkspaceWhenTheQueueGrows) {
-  if (on_host()) GTEST_SKIP() << "the CPU has no graphs";
-  const Transform transform = transform_of("--log-n 8 --op multiply");
-  const Plan plan = counted_->plan(problem_of("--log-n 8 --op multiply"),
-                                   "2,2 elements=4 / 2,2,2,2 elements=4 / 2,2 elements=4");
-  Workbench bench(engine(), transform, 1);
-  Queue queue = counted_->queue(bench.stream());
-  const auto capture = [&] {
-    return device_->record(bench.stream(), [&] { queue.execute(plan, bench.call()); });
-  };
-  EXPECT_THAT(refusal_of(capture), HasSubstr("reserve it before capturing"));
-  queue.reserve(plan);
-  const Action graph = capture();
-  queue.reserve(plan, {.batch = 4});
-  EXPECT_EQ(device_->allocated_bytes, plan.table_bytes() + 5 * plan.workspace_bytes());
-  graph();
-  EXPECT_EQ(bench.read_output({0, 0, 77}), direct_output(transform, bench.operands(), {0, 0, 77}));
+TEST_P(Api, AStrideThatWasGivenStaysThoughItIsTight) {
+  const Plan plan = context().plan(
+      {.log_n = 1, .batch = 4, .layout = Layout::interleaved, .in_stride = 4, .out_stride = 4});
+  std::array<u64, 8> rows{10, 20, 30, 40, 1, 1, 1, 1};
+  Queue queue = context().queue();
+  queue.execute_host(plan, {.in = rows.data(), .out = rows.data(), .batch = 2});
+  EXPECT_THAT(rows, testing::ElementsAre(11, 21, 30, 40, 9, 19, 1, 1));
+  EXPECT_THAT(refusal_of([&] { plan.input_bytes({.batch = 5}); }),
+              HasSubstr("stride 4 is below 5"));
+
+  const Plan basis = context().plan({.moduli = {17, 97}, .log_n = 1, .batch = 2, .in_stride = 4});
+  const std::array second{1U};
+  EXPECT_EQ(basis.input_bytes({.limbs = second}), (4 + 2) * sizeof(u32));
+  EXPECT_EQ(basis.output_bytes({.limbs = second}), (2 + 2) * sizeof(u32));
+}
+
+TEST_P(Api, AnEmptyCallDoesNothing) {
+  const Plan plan = counted_->plan({.moduli = {17, 97}, .log_n = 1, .batch = 2});
+  const std::vector<unsigned> none;
+  Queue queue = counted_->queue();
+  device_->launches = 0;
+  for (const Call& call : {Call{.batch = 0}, Call{.limbs = none}, Call{.limbs = {nullptr, 0}}}) {
+    queue.reserve(plan, call);
+    queue.execute(plan, call);
+    queue.execute_host(plan, call);
+    EXPECT_EQ(plan.input_bytes(call) + plan.output_bytes(call) + plan.workspace_bytes(call), 0);
+  }
+  EXPECT_EQ(device_->launches, 0);
+  EXPECT_EQ(plan.input_bytes({.batch = {}, .limbs = {}}), 8 * sizeof(u32));
+}
+
+TEST_P(Api, AfterReserveAPassOfTwoLegsAllocatesNothing) {
+  const Plan plan = counted_->plan({.log_n = 8}, "2,2+2,2 threads=32 elements=4");
+  const Buffer data = context().allocate(plan.input_bytes());
+  const Call in_place{.in = data.data(), .out = data.data()};
+  Queue queue = counted_->queue();
+  queue.reserve(plan, in_place);
+  const unsigned before = device_->allocations;
+  queue.execute(plan, in_place);
+  EXPECT_EQ(device_->allocations, before);
 }
 
 TEST_P(Api, AProductMayOverwriteEitherOperand) {

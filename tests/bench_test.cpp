@@ -59,6 +59,26 @@ TEST(Floors, CountASecondTripOnlyForWhatOverflowsTheCache) {
   EXPECT_EQ(butterflies_of(transform_of("--log-n 4 --batch 3 --op multiply")), 3 * 3 * 32);
 }
 
+TEST(Floors, FollowTheCardsOwnClockUnitsAndMemory) {
+  const auto floor_on = [](unsigned units, double gigahertz, double memory_gigahertz,
+                           unsigned bus_bits) {
+    Target target = Target::named("sm_90");
+    scale_to_card(target, {.backend = Backend::cuda,
+                           .arch = "sm_90",
+                           .name = "",
+                           .units = units,
+                           .driver = "",
+                           .gigahertz = gigahertz,
+                           .memory_gigahertz = memory_gigahertz,
+                           .bus_bits = bus_bits});
+    return Floor::of(transform_of("--modulus 8380417 --log-n 8 --batch 100000"), target);
+  };
+  const Floor h100 = floor_on(132, 1.98, 2.619, 5120);
+  EXPECT_NEAR(h100.memory_ms, 0.0685, 0.0005);
+  EXPECT_NEAR(floor_on(132, 1.98, 3.201, 6016).memory_ms, 0.0478, 0.0005);  // an H200
+  EXPECT_DOUBLE_EQ(floor_on(66, 0.99, 2.619, 5120).arithmetic_ms, 4 * h100.arithmetic_ms);
+}
+
 class Measuring : public WithProgram {
  protected:
   std::string saved(const std::string& file, double speed, double noise,

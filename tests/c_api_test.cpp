@@ -93,6 +93,36 @@ TEST_P(CApi, ReportsFailuresAsStatusesWithMessages) {
   EXPECT_THAT(error_.message, HasSubstr("not enough"));
 }
 
+TEST_P(CApi, RefusesWhatOnlyAnLdeTakesAsTheOtherInterfacesDo) {
+  const std::string refused = refusal_of([] { transform_of("--log-n 3 --log-blowup 1"); });
+  EXPECT_THAT(refused, HasSubstr("need the operation lde"));
+  EXPECT_EQ(refusal_of([&] { context().plan({.log_n = 3, .log_blowup = 1}); }), refused);
+  problem_.blowup = 2;
+  EXPECT_EQ(plan_refusal(problem_), refused);
+  problem_.blowup = 0;
+  problem_.lde_from = NTTFORGE_FROM_COEFFICIENTS;
+  EXPECT_EQ(plan_refusal(problem_), refused);
+}
+
+TEST_P(CApi, TellsAnEmptyCallFromThePlansOwn) {
+  ASSERT_EQ(nttforge_plan_create(context_, &problem_, &plan_, nullptr), NTTFORGE_OK);
+  auto call = blank<nttforge_call>();
+  const auto input_bytes = [&] {
+    auto info = blank<nttforge_plan_info>();
+    EXPECT_EQ(nttforge_plan_describe(plan_, &call, &info, nullptr), NTTFORGE_OK);
+    return info.input_bytes;
+  };
+  EXPECT_EQ(input_bytes(), 64);
+  call.exact_batch = 1;
+  EXPECT_EQ(input_bytes(), 0);
+  EXPECT_EQ(nttforge_queue_execute(queue_, plan_, &call, nullptr), NTTFORGE_OK);
+  call.size = offsetof(nttforge_call, exact_batch);  // as the first release's header has it
+  EXPECT_EQ(input_bytes(), 64);
+  const u32 limb = 0;
+  call.limbs = &limb;
+  EXPECT_EQ(input_bytes(), 0);
+}
+
 TEST_P(CApi, TakesALaterReleasesDescriptorUnlessItAsksForMore) {
   struct {
     nttforge_problem known;

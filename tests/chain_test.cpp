@@ -15,8 +15,8 @@ class Chains : public OnEachDevice {
 TEST_P(Chains, TakeMoreChunksThanASetHasCounters) {
   const u64 batch = chain_counters / 2 + 3;
   EXPECT_TRUE(
-      is_right(transform_of(formatted("--modulus-bits 30 --limbs 2 --log-n 8 --batch {}", batch)),
-               two_legs));
+      is_right(transform_of(formatted("--modulus-bits 30 --limbs 2 --log-n 6 --batch {}", batch)),
+               "3+3 threads=4 elements=8 lag=3"));
 }
 
 TEST_P(Chains, ShareTwiddlesAmongTheTransformsOfARaggedBatch) {
@@ -33,29 +33,33 @@ TEST_P(Chains, CoverRowMajorMatricesAndCosets) {
                "2 elements=4"));
 }
 
-TEST_P(Chains, StayRightWhenGraphsHaveTakenEverySetOfCounters) {
-  const Transform transform = transform_of("--log-n 8 --batch 3 --order nr");
-  const Plan plan(engine().plan(transform, two_legs));
-  Workbench bench(engine(), transform, 1);
-  const Words expected = reference_output(transform, bench.operands());
-  const u64 calls = ChainCounters::set_count + 2;
-  const Buffer outputs = context().allocate(calls * expected.size_bytes());
-  const auto output = [&](u64 call) {
-    return static_cast<u64*>(outputs.data()) + call * expected.size();
-  };
-  const Action graph = engine().device()->record(bench.stream(), [&] {
-    for (u64 call = 0; call < calls; ++call)
-      bench.queue().execute(plan, {.in = bench.call().in, .out = output(call)});
+/// Launches a pass's second legs alone, with no first leg to wait for. Gives the host's report.
+std::string report_of_waiting_in_vain(Engine& engine, std::string_view schedule) {
+  const Transform transform = transform_of("--log-n 8 --order nr");
+  const auto plan = engine.plan(transform, schedule);
+  const Pass& pass = plan->passes()[0];
+  const Buffer data(engine.device(), transform.input_bytes());
+  const Buffer counters(engine.device(), counter_set_bytes);
+  const auto tiles = u32(pass.tiles(1));
+  const PassArguments::Data all{data.data(), 0};
+  PassArguments arguments{
+      all, all, all, all, 1, 1, tiles, {counters.data(), 0, tiles, tiles, {tiles, 0}}, {}};
+  arguments.limbs[0].tables = plan->resident()->tables.of(0, 0);
+  return refusal_of<Error>([&] {
+    engine.device()->fill(nullptr, counters.data(), 0, counters.size());
+    plan->resident()->functions[0]->launch(nullptr, {tiles}, &arguments);
+    engine.device()->synchronize(nullptr);
   });
-  for (int replay = 0; replay < 2; ++replay) {
-    engine().device()->fill(bench.stream(), outputs.data(), poison, outputs.size());
-    graph();
-    for (u64 call = 0; call < calls; ++call) {
-      const Words actual(expected.size(), sizeof(u64));
-      bench.queue().download(actual.data(), output(call), actual.size_bytes());
-      ASSERT_TRUE(actual == expected) << "call " << call;
-    }
-  }
+}
+
+TEST_P(Chains, EndAWaitInVainWithAnError) {
+  // In a process of its own, since the fault takes a GPU's context with it.
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto report_and_exit = [&] {
+    std::fputs(report_of_waiting_in_vain(engine(), two_legs).c_str(), stderr);
+    std::_Exit(3);
+  };
+  EXPECT_DEATH(report_and_exit(), "cannot finish|HSA_STATUS_ERROR");
 }
 
 TEST_P(Chains, RunOnSeveralStreamsAtOnce) {

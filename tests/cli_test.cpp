@@ -19,7 +19,7 @@ class Cli : public WithProgram {
 
 TEST_F(Cli, RunReadsTextAsPeopleSaveIt) {
   for (const char* text :
-       {"1\n2\n3\n4\n", "1,2, 3,4", "\uFEFF1\r\n2\r\n\r\n3\r\n4\r\n", "0x1\t0X2;03 4\n\n",
+       {"1\n2\n3\n4\n", "1,2, 3,4", "\uFEFF1\r\n2\r\n\r\n3\r\n4\r\n", "0x1\t0X2;3 4\n\n",
         "[[1, 2], [3, 4]]", "# a, b\n\"1\",\"2\"\n# 5\n3,4"}) {
     const Finished finished = nttforge(small, {"--in", "-", "--out", "-"}, text);
     EXPECT_EQ(finished.output, small_output) << text << finished.errors;
@@ -55,6 +55,8 @@ TEST_F(Cli, BadDataLeavesTheOutputAsItWas) {
   expect_refusal(run("1 2 3 4 5"), "holds 5 values");
   expect_refusal(run("1\n2\n17\n4"), "line 3, value 3: 17 is out of range");
   expect_refusal(run("1 -2 3 4"), "value 2: '-2' is not an unsigned");
+  expect_refusal(run("00000010 00000020 0 00"), "value 1: '00000010' looks like hexadecimal");
+  expect_refusal(run("000 2 ff 4"), "value 3: 'ff' looks like hexadecimal");
   expect_refusal(run("1 2.0 3 4"), "'2.0' is not written as an integer");
   expect_refusal(run("\"1,002\" 3 4"), "'\"1' is not an unsigned");
   expect_refusal(run("\xff\xfe"
@@ -130,6 +132,25 @@ TEST_F(Cli, BenchReadsASpreadsheetsSuiteAndWritesBothFormats) {
 
   write_file(path("suite.csv"), "name,flags\nunquoted,--log-n 2 --modulus 17,97\n");
   expect_refusal(nttforge("bench --suite", {path("suite.csv")}), "line 2: the row has more cells");
+}
+
+TEST_F(Cli, NoRowOfASuiteVanishes) {
+  const auto names_in = [&](const std::string& text) {
+    write_file(path("suite.csv"), text);
+    std::vector<std::string> names;
+    for (const Workload& workload : load_suite(path("suite.csv"))) names.push_back(workload.name);
+    return names;
+  };
+  EXPECT_THAT(
+      names_in("Title\nname,flags\n#1 small,--log-n 1\n# a remark, -- no more\n\"b\nc\",--log-n 2"),
+      testing::ElementsAre("#1 small", "b\nc"));
+  const auto refusal = [&](const std::string& text) { return refusal_of([&] { names_in(text); }); };
+  EXPECT_THAT(refusal("name,flags,notes\na,--log-n 1,\"oops\nb,--log-n 2,\n"),
+              HasSubstr("line 2: a quote is not closed"));
+  EXPECT_THAT(refusal("name,flags\na,--log-n 1\n\"b,--log-n 2\n\"c\",--log-n 3\n"),
+              HasSubstr("line 3: a quote is not closed"));
+  EXPECT_THAT(refusal("a,--log-n 1\nname,flags\nb,--log-n 2\n"),
+              HasSubstr("line 1: the row stands above"));
 }
 
 TEST_F(Cli, EmitWritesOneFileForEachKernel) {

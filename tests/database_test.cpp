@@ -3,7 +3,7 @@
 #include <future>
 
 #include "tests/support/fixtures.hpp"
-#include "tools/db/db.hpp"
+#include "tools/db/entry_checker.hpp"
 #include "tuning_db/tuning_db.hpp"
 
 namespace nttforge {
@@ -26,7 +26,7 @@ TEST_F(Databases, OfEveryReleasedFormatOpenWhole) {
   for (int version = 1; version <= TuningDb::format_version; ++version) {
     const std::string sample = formatted("{}/tests/data/format{}", NTTFORGE_SOURCE, version);
     std::filesystem::create_directories(path("db"));
-    write_file(path("db/sm_90.db"), read_file(sample + "/sm_90.db"));
+    overwrite(path("db/sm_90.db"), read_file(sample + "/sm_90.db"));
     EXPECT_EQ(nttforge("db export --trials").output, read_file(sample + "/records.jsonl"));
     EXPECT_FALSE(TuningDb(path("db/sm_90.db"), Access::write).source_digests().empty());
     EXPECT_EQ(nttforge("db export --trials").output, read_file(sample + "/records.jsonl"));
@@ -92,7 +92,7 @@ TEST_F(Databases, ThatAreTruncatedWarnAndAreNeverOverwritten) {
   TuningDb(file(), Access::write).offer_winner(sample_);
   const std::string whole = read_file(file());
   for (const std::size_t size : {std::size_t{40}, whole.size() / 2, whole.size() - 4096}) {
-    write_file(file(), whole.substr(0, size));
+    overwrite(file(), whole.substr(0, size));
     const Finished verified = nttforge("verify --arch host --modulus 17 --log-n 4");
     EXPECT_EQ(verified.status, 0);
     EXPECT_THAT(verified.errors, HasSubstr("warning: tuning database"));
@@ -133,6 +133,23 @@ TEST_F(Databases, ImportNothingFromAFileWithOneBadRecord) {
   EXPECT_FALSE(std::filesystem::exists(file()));
 }
 
+TEST(EntryChecks, RememberProblemsAndPassesWithoutMixingThemUp) {
+  EntryChecker checker;
+  const Record good =
+      record_of("--modulus-bits 60 --limbs 32 --ring negacyclic --log-n 16", "4,4+4,4");
+  Record other_bucket = good;
+  ++other_bucket.bucket;
+  Record twice = good;
+  twice.schedule += " / " + good.schedule;
+  for (int trial = 0; trial < 10'000; ++trial) checker.check({"sm_90", true, good});
+  EXPECT_THAT(refusal_of([&] { checker.check({"gfx942", true, good}); }), HasSubstr("has one leg"));
+  EXPECT_THAT(refusal_of([&] {
+                checker.check({"sm_90", true, other_bucket});
+              }),
+              HasSubstr("bucket"));
+  EXPECT_THAT(refusal_of([&] { checker.check({"sm_90", true, twice}); }), HasSubstr("32 bits"));
+}
+
 TEST_F(Databases, MergeToTheBetterFoundedWinnerInEitherOrder) {
   Record faster = sample_;
   faster.milliseconds = 0.9;
@@ -163,6 +180,65 @@ TEST_F(Databases, PruneOnlySlowTrials) {
   EXPECT_THAT(nttforge("db prune --keep 2").output, HasSubstr("deleted 3 trials"));
   EXPECT_THAT(database.trials(), testing::IsSupersetOf({sample_, trial}));
   EXPECT_EQ(winners().size(), 1);
+}
+
+TEST_F(Databases, PruneEachProblemApartAndKeepTheCurrentToolchainFirst) {
+  TuningDb database(file(), Access::write);
+  const std::string current = Engine(test_options("host"), Engine::DeviceUse::required).toolchain();
+  for (const unsigned batch : {65, 128}) {
+    Record trial = record_of(formatted("--log-n 4 --batch {}", batch), "2,2 elements=4");
+    for (int i = 0; i < 25; ++i) {
+      trial.milliseconds = batch + i;
+      trial.toolchain = i < 15 ? "a newer date, but another toolchain" : current;
+      trial.date = i < 15 ? "2027-01-02T00:00:00Z" : "2027-01-01T00:00:00Z";
+      database.add_trial(trial);
+    }
+  }
+  EXPECT_THAT(nttforge("db prune").output, HasSubstr("deleted 10 trials"));
+  std::vector<double> times;
+  for (const Record& trial : database.trials()) times.push_back(trial.milliseconds);
+  EXPECT_THAT(times, testing::IsSupersetOf({65, 74, 80, 89, 128, 137, 143, 152}));
+}
+
+TEST_F(Databases, WorkBesideCopiesOfAnyName) {
+  TuningDb(file(), Access::write).offer_winner(sample_);
+  const std::string text = nttforge("db export").output;
+  std::filesystem::copy(file(), path("db/host-backup.db"));
+  const std::string older = read_file(NTTFORGE_SOURCE "/tests/data/format2/sm_90.db");
+  overwrite(path("db/sm_90-backup.db"), older);
+  overwrite(path("db/old.db"), older);
+  EXPECT_EQ(nttforge("db export").output, text);
+  for (const char* command : {"db list", "db check", "db prune", "report --out -"})
+    EXPECT_EQ(nttforge(command).status, 0) << command;
+  EXPECT_EQ(read_file(path("db/sm_90-backup.db")), older);
+
+  EXPECT_THAT(nttforge("db merge --db", {path("all"), path("db")}).errors, HasSubstr("old.db"));
+  EXPECT_EQ(winners("all"), std::vector{sample_});
+  EXPECT_FALSE(TuningDb(path("all/sm_90.db"), Access::read).winners().empty());
+  expect_refusal(nttforge("db merge", {path("db/old.db")}), "merge it with --arch");
+  EXPECT_EQ(nttforge("db merge --arch sm_90", {path("db/old.db")}).status, 0);
+}
+
+TEST_F(Databases, KnowTheirArchitectureWhateverTheyAreCalled) {
+  std::filesystem::create_directories(path("db"));
+  for (int version = 1; version <= TuningDb::format_version; ++version) {
+    const std::string h100 =
+        read_file(formatted("{}/tests/data/format{}/sm_90.db", NTTFORGE_SOURCE, version));
+    overwrite(path("db/gfx1100.db"), h100);
+    std::string warnings;
+    const Engine engine(
+        {.arch = "gfx1100", .database = path("db"), .warn = [&](auto& text) { warnings += text; }},
+        nullptr);
+    EXPECT_NE(engine.choose(transform_of("--log-n 12 --order nr")).source, Source::measured);
+    EXPECT_THAT(warnings, HasSubstr("not for gfx1100"));
+    EXPECT_THROW(TuningDb(path("db/gfx1100.db"), Access::write), Error);
+    EXPECT_EQ(nttforge("db export").output, "");
+    EXPECT_EQ(nttforge("db check").status, 1);
+    EXPECT_EQ(read_file(path("db/gfx1100.db")), h100);
+  }
+  std::filesystem::rename(path("db/gfx1100.db"), path("db/sm_89.db"));
+  EXPECT_THAT(refusal_of<Error>([&] { TuningDb(path("db/sm_89.db"), Access::read); }),
+              HasSubstr("are for sm_90, not for sm_89"));
 }
 
 TEST_F(Databases, OncePackedNeedNoCompilerAndNoHome) {
@@ -200,7 +276,7 @@ TEST(ShippedPlans, AreSoundSortedAndNeverPassAnEstimateOffAsMeasured) {
     const std::vector<Entry> entries = parse_plan_text(text);
     EXPECT_EQ(plan_text(entries), text);
     for (const Entry& entry : entries) {
-      EXPECT_NO_THROW(check_entry(entry));
+      EXPECT_NO_THROW(EntryChecker().check(entry));
       EXPECT_EQ(file, entry.arch + ".jsonl");
       EXPECT_EQ(entry.record.outcome,
                 entry.arch.starts_with("gfx") ? Outcome::estimated : Outcome::measured);

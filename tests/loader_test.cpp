@@ -71,6 +71,40 @@ TEST_F(Loader, TakesTheUsersPlanBeforeTheShippedOne) {
   EXPECT_THAT(reason(), HasSubstr("gfx1100.db: estimated"));
 }
 
+TEST_F(Loader, TakesACleanShippedPlanBeforeANoisyOneAsMergeDoes) {
+  const Record shipped = shipped_winners("sm_90", "goldilocks forward 2^12 nr").back();
+  Record noisy = record_of(shipped.problem, "4,4,4 lds=linear", shipped.device);
+  noisy.milliseconds = 0.9;
+  noisy.noise = 2;
+  noisy.date = "2030-01-01T00:00:00Z";
+  TuningDb database(path("db/sm_90.db"), TuningDb::Access::write);
+  database.offer_winner(noisy);
+  const std::vector<Choice> choices =
+      stored_choices(workload_of(shipped.problem).transform, Target::named("sm_90"), shipped.device,
+                     Settings::of({.database = path("db")}));
+  EXPECT_EQ(choices.at(0).record, shipped);
+  EXPECT_EQ(choices.at(1).record, noisy);
+  EXPECT_TRUE(database.offer_winner(shipped));
+  EXPECT_FALSE(database.offer_winner(noisy));
+}
+
+TEST_F(Loader, PassesOverAPlanThatDoesNotCompileOrLoad) {
+  TuningDb(path("db/host.db"), TuningDb::Access::write)
+      .offer_winner(record_of("--modulus 17 --log-n 2", "1,1 threads=512 elements=2"));
+  for (const std::string fault :
+       {R"(source="#error newer compiler")", R"(echo junk > "$3"; exit)"}) {
+    std::filesystem::remove_all(path("cache"));
+    wrap_compiler(formatted(
+        R"(grep -q '^// Schedule: 1,1 threads=512' <<< "$source" && {{ {}; }}; compile)", fault));
+    EXPECT_THAT(run_small().errors,
+                testing::ContainsRegex("warning: the plan .1,1 threads=512.*is passed over"));
+  }
+  const std::string forced = "1,1 threads=512 elements=2";
+  EXPECT_EQ(nttforge(small_run, {"--schedule", forced}, "1 2 3 4").status, 1);
+  EXPECT_THAT(nttforge("db pack --arch host --out", {path("pack")}).output,
+              HasSubstr("0 winners and 2 kernels"));
+}
+
 TEST_F(Loader, ValidatesAStoredSchedule) {
   store("--log-n 8 --batch 33", 32, "104 units");
   store(problem, 48, "104 units");
@@ -138,11 +172,7 @@ TEST_F(Loader, RunsOnAFullDiskWhereTuningStopsAtOnce) {
   wrap_compiler("compile");
   // A limit on file size fails each write as a full disk does.
   const auto with_full_disk = [&](std::string_view arguments) {
-    std::vector<std::string> command{
-        "bash", "-o", "pipefail", "-c", R"(trap '' XFSZ; (ulimit -f 0; exec "$@") 2>&1 | cat)",
-        "bash"};
-    append(command, command_line(arguments));
-    return run_process(command);
+    return in_shell(R"(trap '' XFSZ; (ulimit -f 0; exec "$@") 2>&1 | cat)", arguments);
   };
   const Finished tune = with_full_disk("tune --arch host --log-n 2");
   EXPECT_EQ(tune.status, 1);

@@ -13,7 +13,7 @@ struct PeerOutput {
 
 std::vector<PeerOutput> peer_outputs(unsigned max_log_n) {
   std::vector<PeerOutput> outputs;
-  for (const auto& [line, cells] :
+  for (const auto& [line, cells, is_unclosed] :
        parse_csv(read_file(NTTFORGE_SOURCE "/tests/data/peers.csv"), ',')) {
     if (line > 1 && problem_of(cells.at(3)).log_n <= max_log_n)
       outputs.push_back({cells.at(3), cells.at(4)});

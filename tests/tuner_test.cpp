@@ -3,7 +3,8 @@
 #include <csignal>
 #include <random>
 
-#include "tests/support/fixtures.hpp"
+#include "tests/support/counting_device.hpp"
+#include "tools/common/staleness.hpp"
 
 namespace nttforge {
 namespace {
@@ -52,6 +53,64 @@ compile)");
   EXPECT_EQ(finished.status, 1);
   ASSERT_EQ(winners().size(), 1);
   EXPECT_THAT(winners()[0].schedule, HasSubstr("threads=32 "));
+}
+
+TEST_F(Tuning, HoldsNoTroubleOfTheMachinesAgainstACandidate) {
+  const std::vector<std::string> healthy = environment_;
+  const auto expect_no_verdict = [&](const std::string& cause) {
+    const Finished finished = nttforge(six_passes);
+    EXPECT_EQ(finished.status, 1);
+    EXPECT_THAT(finished.errors, HasSubstr(cause));
+    EXPECT_THAT(trials(), testing::Each(testing::Property(&Record::has_time, true)));
+    EXPECT_THAT(winners(), testing::IsEmpty());
+    environment_ = healthy;
+  };
+  // In each of these the judge's own kernels are fine, so that it is the candidates that meet it.
+  const auto for_passes = [&](const std::string& trouble) {
+    wrap_compiler(
+        formatted(R"(grep -q '^// Schedule' <<< "$source" && {{ {}; }}; compile)", trouble));
+  };
+  for_passes("echo 'fatal error: No space left on device' >&2; exit 1");
+  expect_no_verdict("no candidate's fault");
+  for_passes("kill -KILL $PPID");
+  expect_no_verdict("stopped by signal 9");
+  wrap_compiler(
+      R"(grep -q compile-worker /proc/$PPID/cmdline && { echo 'error: broken' >&2; exit 1; }; compile)");
+  expect_no_verdict("no candidate's fault");
+  environment_.push_back("TMPDIR=" + path("missing"));
+  expect_no_verdict("cannot create the folder");
+}
+
+TEST_F(Tuning, WithoutTheCardBansNothingForAMissingTemporaryFolder) {
+  if (nttforge("explain --arch gfx1100 --log-n 1").status != 0)
+    GTEST_SKIP() << "hiprtc is not installed";
+  environment_.push_back("TMPDIR=" + path("missing"));
+  const Finished finished = nttforge("tune --arch gfx1100 --log-n 12 --batch 4096 --order nr");
+  EXPECT_THAT(finished.errors, HasSubstr("no candidate's fault"));
+  EXPECT_THAT(TuningDb(path("db/gfx1100.db"), TuningDb::Access::read).trials(), testing::IsEmpty());
+}
+
+TEST_F(Tuning, GivesAPassingFailureASecondChanceAndRetriesStoredOnes) {
+  wrap_compiler(formatted(R"(
+case $(grep '^// Schedule' <<< "$source") in
+  *threads=64*) mkdir {0}/once 2>/dev/null && kill -SEGV $PPID ;;
+  *threads=128*) source="#include <sys/stat.h>
+${{source/AWAIT_INPUT();/if (mkdir(\"{0}/faulted\", 0777) == 0) __builtin_trap();}}" ;;
+  *threads=256*) [ -e {0}/mended ] || source="#error planted" ;;
+esac
+compile)",
+                          path("")));
+  const auto failures = [&] { return std::ranges::count(trials(), false, &Record::has_time); };
+  ASSERT_EQ(nttforge(six_passes).status, 0);
+  EXPECT_TRUE(std::filesystem::exists(path("once")) && std::filesystem::exists(path("faulted")));
+  EXPECT_EQ(failures(), 1);
+
+  write_file(path("mended"), "");
+  ASSERT_EQ(nttforge(six_passes).status, 0);
+  EXPECT_EQ(failures(), 1);
+  EXPECT_THAT(trials(), testing::Contains(testing::AllOf(
+                            testing::Field(&Record::schedule, HasSubstr("threads=256")),
+                            testing::Property(&Record::has_time, true))));
 }
 
 TEST_F(Tuning, SplitsASuiteIntoShardsThatMerge) {
@@ -117,26 +176,116 @@ class ScriptedJudge final : public Judge {
   }
 };
 
-TEST_F(Tuning, NeverLetsANoisyResultDisplaceACleanOne) {
-  Engine engine({.arch = "host", .database = path("db"), .cache = path("cache")},
-                Engine::DeviceUse::required);
-  TuningDb database(path("db/host.db"), TuningDb::Access::write);
-  const Record clean =
-      record_of("--modulus 17 --log-n 1", "1 threads=32 elements=2", engine.model());
-  database.offer_winner(clean);
-  CompilePool pool(command_line("compile-worker --arch host"), 2, 60s);
-  ScriptedJudge judge;
-  const Tuner tuner{engine, pool, judge, database};
-  const auto tune_with_noise = [&](double noise) {
-    judge.script = [&](const PassSchedule& pass) {
+class ScriptedTuning : public Tuning {
+ protected:
+  static constexpr const char* problem = "--modulus 17 --log-n 1";
+
+  TuneResult tune(const std::string& forced = "") {
+    const Tuner tuner{engine_, pool_, judge_, database_, {}, forced};
+    return tuner.tune(workload_of(problem), Clock::now() + 1h);
+  }
+
+  /// With 64 threads a pass takes 0.5 ms, and otherwise 0.9.
+  void script_times(double noise) {
+    judge_.script = [noise](const PassSchedule& pass) {
       return Verdict{Outcome::measured, pass.threads == 64 ? 0.5 : 0.9, noise};
     };
-    return tuner.tune(workload_of(clean.problem), Clock::now() + 1h);
-  };
-  EXPECT_FALSE(tune_with_noise(0.25).stored);
+  }
+
+  Engine engine_{{.arch = "host", .database = path("db"), .cache = path("cache")},
+                 Engine::DeviceUse::required};
+  TuningDb database_{path("db/host.db"), TuningDb::Access::write};
+  CompilePool pool_{command_line("compile-worker --arch host"), engine_.target(), 2, 60s};
+  ScriptedJudge judge_;
+};
+
+TEST_F(ScriptedTuning, NeverLetsANoisyResultDisplaceACleanOne) {
+  const Record clean = record_of(problem, "1 threads=32 elements=2", engine_.model());
+  database_.offer_winner(clean);
+  script_times(0.25);
+  EXPECT_FALSE(tune().stored);
   EXPECT_EQ(winners(), std::vector{clean});
-  EXPECT_TRUE(tune_with_noise(0.001).stored);
+  script_times(0.001);
+  EXPECT_TRUE(tune().stored);
   EXPECT_THAT(winners().at(0).schedule, HasSubstr("threads=64 "));
+}
+
+TEST_F(ScriptedTuning, TimesTheStoredWinnerAgainBeforeItIsDisplaced) {
+  const Record held = record_of(problem, "1 threads=64 elements=2", engine_.model());
+  database_.offer_winner(held);  // older, and at 1 ms slower than any of today's
+  script_times(0);
+  EXPECT_FALSE(tune("1 threads=32 elements=2").stored);
+  EXPECT_EQ(winners(), std::vector{held});
+}
+
+TEST_F(ScriptedTuning, SkipsACandidateThatDoesNotFitWithNoVerdict) {
+  judge_.script = [](const PassSchedule& pass) {
+    if (pass.threads == 64) throw OutOfMemory("another program has the memory");
+    return Verdict{Outcome::measured, 1};
+  };
+  EXPECT_TRUE(tune().stored);
+  EXPECT_THAT(trials(), testing::Each(testing::Property(&Record::has_time, true)));
+  EXPECT_THROW(tune("1 threads=64 elements=2"), OutOfMemory);
+}
+
+TEST_F(ScriptedTuning, ResumesOnlyTrialsOfTheCodeThatItWouldEmitNow) {
+  script_times(0);
+  tune();
+  std::vector<Record> stored = trials();
+  ASSERT_GE(stored.size(), 3);
+  database_.prune_trials([](const Record&) { return false; });
+  // Another generator gave the first other code, and the second the same.
+  stored[0].kernels = R"([[0,0,0,"0123456789ab"]])";
+  stored[1].toolchain.replace(0, stored[1].toolchain.find(';'), "nttforge 0.0.0");
+  database_.add_trial(stored[0]);
+  database_.add_trial(stored[1]);
+  EXPECT_EQ(tune().resumed, 1);
+  Staleness staleness(engine_);
+  EXPECT_TRUE(staleness.is_stale(stored[0]));
+  EXPECT_FALSE(staleness.is_stale(stored[1]));
+}
+
+/// The CPU, whose timer is that of a card with a power cap: it slows down by a tenth once it has
+/// worked for 20 ms more than it has rested.
+class CappedDevice final : public CountingDevice {
+ public:
+  using CountingDevice::CountingDevice;
+
+  std::vector<double> time(Stream /*stream*/, unsigned count, const Sample& /*sample*/) override {
+    constexpr auto sample_time = 5ms;
+    heat_ = std::max<Clock::duration>(heat_ - (Clock::now() - idle_since_) * 3 / 2, 0s);
+    std::vector<double> times;
+    for (; times.size() < count; heat_ += sample_time) times.push_back(heat_ > 20ms ? 110 : 100);
+    std::this_thread::sleep_for(count * sample_time);
+    idle_since_ = Clock::now();
+    return times;
+  }
+
+ private:
+  Clock::duration heat_{};
+  Clock::time_point idle_since_ = Clock::now();
+};
+
+TEST(Finals, AreTimedAtTheClockThatTrialsHad) {
+  Engine engine(test_options("host"),
+                std::make_shared<CappedDevice>(open_device(*find_device("host", 0))));
+  const Workload workload = workload_of("--modulus 17 --log-n 1");
+  const Schedule schedule = Schedule::parse("1 threads=32 elements=2");
+  const Kernel kernel = plan_kernels(workload.transform.shape, engine.target(), schedule)[0];
+  const auto judge = device_judge(engine);
+  judge->open(workload);
+  const Verdict verdict = judge->compare({{schedule, {{kernel, engine.code(kernel).bytes}}}})[0];
+  EXPECT_EQ(verdict.milliseconds, 100);
+  EXPECT_EQ(verdict.noise, 0);
+}
+
+TEST_F(Tuning, SaysWhenItsResultIsNoisy) {
+  // Each launch sleeps for another time.
+  wrap_compiler(R"(source="#include <unistd.h>
+${source/AWAIT_INPUT();/static int calls; if (THREAD == 0) usleep((1 + ++calls % 4) * 9000);}"; compile)");
+  EXPECT_THAT(
+      nttforge("tune --arch host --modulus 17 --log-n 2", {"--schedule", "2 elements=4"}).errors,
+      HasSubstr("its times scatter by"));
 }
 
 TEST_F(Tuning, LosesNoFinishedTrialToAHundredKills) {

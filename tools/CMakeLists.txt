@@ -18,14 +18,18 @@ nttforge_library(
   cli/devices.cpp
   cli/emit.cpp
   cli/run.cpp
+  cli/signals.cpp
   cli/verify.cpp
   common/console.cpp
   common/csv.cpp
   common/request.cpp
+  common/staleness.cpp
   common/suite.cpp
   db/db.cpp
+  db/entry_checker.cpp
   db/folder.cpp
   db/pack.cpp
+  db/prune.cpp
   explain/description.cpp
   explain/explain.cpp
   explain/launch_totals.cpp

@@ -8,6 +8,8 @@
 namespace nttforge {
 namespace {
 
+constexpr int rounds = 61;
+
 double elapsed_ms(const Action& action) {
   const auto start = std::chrono::steady_clock::now();
   action();
@@ -15,19 +17,33 @@ double elapsed_ms(const Action& action) {
       .count();
 }
 
-/// In bursts too short to fill the driver's queue, which would make the host wait for the device.
+/// In a burst too short to fill the driver's queue, which would make the host wait for the device.
 double microseconds_each(Queue& queue, const Action& enqueue) {
   constexpr int burst = 8;
-  Samples samples;
-  for (int round = 0; round < 31; ++round) {
-    samples.add({elapsed_ms([&] {
-                   for (int i = 0; i < burst; ++i) enqueue();
-                 }) *
-                 1000 / burst});
-    queue.synchronize();
-  }
-  return samples.median();
+  const double milliseconds = elapsed_ms([&] {
+    for (int i = 0; i < burst; ++i) enqueue();
+  });
+  queue.synchronize();
+  return milliseconds * 1000 / burst;
 }
+
+/// A pass's kernel that notes its launches down in place of making them.
+class NotedFunction final : public Function {
+ public:
+  NotedFunction(std::shared_ptr<Function> kernel, std::vector<Action>& launches)
+      : kernel_(std::move(kernel)), launches_(launches) {}
+
+  void launch(Stream stream, Grid grid, const void* arguments) const override {
+    launches_.emplace_back(
+        [this, stream, grid, kept = *static_cast<const PassArguments*>(arguments)] {
+          kernel_->launch(stream, grid, &kept);
+        });
+  }
+
+ private:
+  std::shared_ptr<Function> kernel_;
+  std::vector<Action>& launches_;
+};
 
 void measure(const std::string& flags) {
   const Problem problem = problems_from(parse_flag_line(flags)).at(0);
@@ -45,27 +61,29 @@ void measure(const std::string& flags) {
       .in = in.data(), .in2 = problem.op == Op::multiply ? in.data() : nullptr, .out = out.data()};
   const auto stream = engine->device()->create_stream();
   Queue queue = gpu.queue(stream.get());
-  const double execute_us = microseconds_each(queue, [&] { queue.execute(*plan, call); });
 
-  // The same kernels for one transform, with arguments that are ready and all point into `out`.
-  const Schedule schedule = Schedule::parse(plan->schedule());
-  const std::vector<Pass> passes = lower(transform.shape, engine->target(), schedule);
-  const auto functions = engine->load(plan_kernels(transform.shape, engine->target(), schedule));
-  const Route route = Route::of(transform.shape, passes, false);
-  const Buffer tables = gpu.allocate(plan->table_bytes());
-  const Extent& extent = transform.extent;
-  const PassArguments::Data data{out.data(), extent.out_stride};
-  PassArguments arguments{data,         data, data, data, 1,
-                          extent.limbs, 1,    {},   {}};  // chains then do nothing
-  arguments.limbs.fill({transform.limbs[0].modulus.words[0], tables.data()});
-  const double launches_us = microseconds_each(queue, [&] {
-    for (const Launch& launch : route.launches) {
-      functions[launch.pass]->launch(
-          stream.get(), {u32(passes[launch.pass].blocks(1)), extent.limbs}, &arguments);
-    }
-  });
-  print_line("execute  {:.2f} us, of which its {} launches take {:.2f} us", execute_us,
-             route.launches.size(), launches_us);
+  // The very launches of that call, with their arguments ready.
+  std::vector<Action> launches;
+  std::vector<std::shared_ptr<Function>> functions = engine->load(
+      plan_kernels(transform.shape, engine->target(), Schedule::parse(plan->schedule())));
+  for (auto& function : std::span(functions).first(functions.size() - 1))
+    function = std::make_shared<NotedFunction>(function, launches);
+  const Plan noted(std::make_shared<LoadedPlan>(
+      *engine, transform, Choice{Schedule::parse(plan->schedule())}, functions));
+  queue.execute(noted, call);
+  const auto launch_all = [&] {
+    for (const Action& launch : launches) launch();
+  };
+
+  // By turns, since the cost of a launch drifts by more than the difference.
+  Samples execute_us;
+  Samples launches_us;
+  for (int round = 0; round < rounds; ++round) {
+    execute_us.add({microseconds_each(queue, [&] { queue.execute(*plan, call); })});
+    launches_us.add({microseconds_each(queue, launch_all)});
+  }
+  print_line("execute  {:.2f} us, of which its {} launches take {:.2f} us", execute_us.median(),
+             launches.size(), launches_us.median());
 }
 
 }  // namespace

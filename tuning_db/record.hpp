@@ -29,7 +29,7 @@ struct Record {
   double noise = 0;       ///< The interquartile range of the samples over their median.
   std::string problem;    ///< What was timed, as command-line flags.
   std::string toolchain;  ///< The generator, compiler and driver.
-  std::string kernels;    ///< JSON: [registers, LDS bytes, scratch bytes] for each kernel.
+  std::string kernels;    ///< JSON: [registers, LDS bytes, scratch bytes, source digest] each.
   std::string detail;     ///< Why it failed.
   std::string date;       ///< UTC, in ISO 8601.
 
@@ -38,16 +38,6 @@ struct Record {
 
   auto operator<=>(const Record&) const = default;
 };
-
-/// Whether `challenger` should replace `holder` as a winner when they were not timed side by side:
-/// a clean time beats a noisy one; then the faster wins if the times compare, else the newer.
-inline bool is_better_founded(const Record& challenger, const Record& holder) {
-  if (challenger.is_noisy() != holder.is_noisy()) return holder.is_noisy();
-  if (challenger.problem == holder.problem && challenger.toolchain == holder.toolchain) {
-    return challenger.milliseconds < holder.milliseconds;
-  }
-  return std::tie(challenger.date, challenger.schedule) > std::tie(holder.date, holder.schedule);
-}
 
 /// The present moment, as records spell it.
 std::string date_now();

@@ -3,6 +3,10 @@
 #include <SQLiteCpp/SQLiteCpp.h>
 #include <fmt/chrono.h>
 
+#include "generator/leftovers.hpp"
+#include "generator/target.hpp"
+#include "tuning_db/ranking.hpp"
+
 namespace nttforge {
 namespace {
 
@@ -30,6 +34,9 @@ CREATE TABLE code (
 CREATE TABLE probes (
   device TEXT NOT NULL, name TEXT NOT NULL, value REAL NOT NULL, date TEXT NOT NULL,
   UNIQUE (device, name));
+)",
+                                                                       R"(
+CREATE TABLE architecture (name TEXT NOT NULL);
 )"};
 
 constexpr std::string_view columns =
@@ -60,6 +67,24 @@ int checked_version(SQLite::Database& db) {
   return version;
 }
 
+/// Formats 1 and 2 do not store it. The name says, unless a record shows another vendor's compiler.
+std::string arch_of_older_file(SQLite::Database& db, int version, std::string_view name) {
+  Target named;
+  try {
+    // sm_90-backup, sm_90_old and "sm_90 (copy)" all start with sm_90.
+    const std::size_t end = name.find_first_of(" -_.(", name.starts_with("sm_") ? 3 : 0);
+    named = Target::named(name.substr(0, end));
+  } catch (const InvalidInput&) {
+    return "";
+  }
+  if (version == 0) return named.arch;
+  SQLite::Statement other(db, R"(
+SELECT 1 FROM (SELECT toolchain FROM winners UNION ALL SELECT * FROM (SELECT toolchain FROM trials LIMIT 1))
+WHERE (instr(toolchain, 'NVRTC') AND ?1 != 'cuda') OR (instr(toolchain, 'libhiprtc') AND ?1 != 'hip'))");
+  other.bind(1, name_of(named.backend));
+  return other.executeStep() ? "" : named.arch;
+}
+
 }  // namespace
 
 std::string date_now() { return formatted("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))); }
@@ -87,28 +112,46 @@ TuningDb::~TuningDb() = default;
 void TuningDb::prepare(Access access) {
   // An absolute path cannot be mistaken for a URI or for ":memory:".
   const std::filesystem::path path = std::filesystem::absolute(file_);
-  if (access == Access::read) {
+  if (access != Access::write) {
     // Not OPEN_READONLY, which cannot roll back what a killed writer left. SQLite itself falls
     // back to reading if the file is write-protected.
     db_ = std::make_unique<SQLite::Database>(path.string(), SQLite::OPEN_READWRITE,
                                              reader_patience_ms);
     db_->exec("PRAGMA query_only = ON");
     version_ = checked_version(*db_);
-    return;
+    return find_arch(access);
   }
   std::filesystem::create_directories(path.parent_path());
   db_ = std::make_unique<SQLite::Database>(
       path.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, writer_patience_ms);
+  const Unbroken step;
   db_->exec("BEGIN IMMEDIATE");
-  const int version = checked_version(*db_);
+  version_ = checked_version(*db_);
   expect_ok(*db_, "PRAGMA quick_check(1)");
-  for (int step = version; step < format_version; ++step) db_->exec(migrations.at(step));
+  find_arch(access);
+  for (; version_ < format_version; ++version_) db_->exec(migrations.at(version_));
+  SQLite::Statement stamp(
+      *db_, "INSERT INTO architecture SELECT ? WHERE NOT EXISTS (SELECT 1 FROM architecture)");
+  stamp.bind(1, arch_);
+  stamp.exec();
   // Always written, so that a file that cannot be saved is found before any tuning.
   db_->exec(formatted("PRAGMA application_id = {}; PRAGMA user_version = {}; COMMIT",
                       application_id, format_version));
 }
 
+void TuningDb::find_arch(Access access) {
+  const std::string name = file_.stem();
+  arch_ = version_ < 3
+              ? arch_of_older_file(*db_, version_, name)
+              : Target::named(db_->execAndGet("SELECT name FROM architecture").getString()).arch;
+  if (access != Access::read_any_name && arch_ != name) {
+    fail<Error>("its plans are for {}, not for {}", arch_.empty() ? "another architecture" : arch_,
+                name);
+  }
+}
+
 void TuningDb::insert(std::string_view table, const Record& record) {
+  const Unbroken step;
   guarded([&] {
     SQLite::Statement statement(
         *db_,
@@ -145,6 +188,7 @@ void TuningDb::add_trial(const Record& trial) { insert("trials", trial); }
 
 void TuningDb::atomically(const std::function<void()>& changes) {
   if (in_transaction_) return changes();
+  const Unbroken step;
   guarded([&] { db_->exec("BEGIN IMMEDIATE"); });
   in_transaction_ = true;
   try {
@@ -158,13 +202,22 @@ void TuningDb::atomically(const std::function<void()>& changes) {
   in_transaction_ = false;
 }
 
-bool TuningDb::offer_winner(const Record& winner, const Rule& displaces) {
+bool TuningDb::offer_winner(const Record& winner, const std::vector<Record>& beside) {
+  const auto displaces = [&](Record holder) {
+    const auto again = std::ranges::find(beside, holder.schedule, &Record::schedule);
+    if (again == beside.end()) return outranks({winner}, {holder});
+    if (!again->has_time()) return true;
+    const double stored_noise = holder.noise;
+    holder = *again;
+    holder.noise = stored_noise;
+    return !outranks({holder}, {winner});
+  };
   bool stored = false;
   atomically([&] {
     stored = std::ranges::all_of(winners(winner.shape), [&](const Record& holder) {
       const bool rivals = holder.bucket == winner.bucket && holder.device == winner.device &&
                           holder.outcome == winner.outcome;
-      return !rivals || displaces(winner, holder);
+      return !rivals || displaces(holder);
     });
     if (stored) insert("winners", winner);
   });
@@ -178,6 +231,7 @@ std::size_t TuningDb::prune_trials(const std::function<bool(const Record&)>& sta
     guarded([&] { db_->exec("DELETE FROM trials"); });
     for (const Record& trial : all) stays(trial) ? add_trial(trial) : void(++deleted);
   });
+  const Unbroken step;
   guarded([&] { db_->exec("VACUUM"); });
   return deleted;
 }

@@ -16,9 +16,10 @@ namespace nttforge {
 /// Every method throws Error, with the file's name, if the file is damaged, locked or too new.
 class TuningDb {
  public:
-  enum class Access { read, write };
+  /// `read` and `write` insist that the file be named after the architecture that it holds.
+  enum class Access { read, write, read_any_name };
 
-  static constexpr int format_version = 2;
+  static constexpr int format_version = 3;
 
   static std::filesystem::path file_in(const std::filesystem::path& folder, std::string_view arch);
 
@@ -26,12 +27,18 @@ class TuningDb {
   TuningDb(std::filesystem::path file, Access access);
   ~TuningDb();
 
+  /// Empty if the file is of format 1 or 2, and its name does not start with an architecture that
+  /// its records could be of.
+  const std::string& arch() const { return arch_; }
+
   void add_trial(const Record& trial);
 
   /// Stores `winner` unless one with the same shape, bucket, device and outcome is there and
-  /// `displaces` says that it stays. Returns whether it was stored.
-  using Rule = std::function<bool(const Record& challenger, const Record& holder)>;
-  bool offer_winner(const Record& winner, const Rule& displaces = is_better_founded);
+  /// is not outranked. Returns whether it was stored.
+  ///
+  /// `beside` has what became of schedules that were timed by turns with `winner`. If the holder's
+  /// is among them, that time stands for the stored one, and a failure forfeits its place.
+  bool offer_winner(const Record& winner, const std::vector<Record>& beside = {});
 
   /// Replaces all that is known of `device`.
   void set_probes(const std::string& device, const Probes& probes);
@@ -59,11 +66,13 @@ class TuningDb {
   auto guarded(const Action& action) const;
 
   void prepare(Access access);
+  void find_arch(Access access);
   void insert(std::string_view table, const Record& record);
   std::vector<Record> select(std::string_view table, std::string_view shape) const;
 
   std::filesystem::path file_;
   std::unique_ptr<SQLite::Database> db_;
+  std::string arch_;
   int version_ = format_version;  ///< A reader leaves an older file as it is. 0 if it is empty.
   bool in_transaction_ = false;
 };

@@ -21,7 +21,7 @@ struct Kernel {
 };
 
 /// The most chunks that one launch of two legs may cover.
-inline constexpr u64 chain_counters = 1024;
+inline constexpr u64 chain_counters = 4096;
 
 /// Kernels may declare fewer limbs than this, and then receive only those.
 struct PassArguments {
@@ -37,7 +37,7 @@ struct PassArguments {
 
   /// Block b runs leg i on the tile first_tile + b - delay[i], if that is one of the `tiles`.
   struct Chain {
-    void* counters;  ///< One for each chunk, and zero. Null if no block runs a second leg too soon.
+    void* counters;  ///< One for each chunk, and zero.
     u32 first_tile;
     u32 tiles;
     u32 chunk_tiles;

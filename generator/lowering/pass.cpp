@@ -100,7 +100,8 @@ u64 Pass::tiles(u64 batch) const {
   return ceil_div(lines, pow2(tile.all_line_bits())) << tile.block_slots.size();
 }
 
-std::vector<Pass> lower(const Shape& shape, const Target& target, const Schedule& schedule) {
+void check_whole(const Shape& shape, const Schedule& schedule,
+                 const std::function<u64(const PassSchedule&, unsigned)>& table_bytes_of) {
   unsigned bits = 0;
   for (const PassSchedule& pass : schedule.passes) bits += pass.bits();
   if (bits != total_bits(shape)) {
@@ -109,18 +110,23 @@ std::vector<Pass> lower(const Shape& shape, const Target& target, const Schedule
   }
   if (bits == 0 && schedule.passes.size() != 1) fail("schedule: n = 1 takes one pass");
 
-  std::vector<Pass> passes;
   unsigned start = 0;
   u64 table_bytes = 0;
   for (const PassSchedule& pass : schedule.passes) {
-    passes.push_back(Pass::of(shape, target, pass, start));
+    table_bytes += table_bytes_of(pass, start);
     start += pass.bits();
-    table_bytes += passes.back().table_bytes;
   }
   if (table_bytes >= table_budget(shape)) {
     fail("schedule: its tables take {}, and must stay under a quarter of the data, {}",
          size_text(table_bytes), size_text(table_budget(shape)));
   }
+}
+
+std::vector<Pass> lower(const Shape& shape, const Target& target, const Schedule& schedule) {
+  std::vector<Pass> passes;
+  check_whole(shape, schedule, [&](const PassSchedule& pass, unsigned start) {
+    return passes.emplace_back(Pass::of(shape, target, pass, start)).table_bytes;
+  });
   return passes;
 }
 

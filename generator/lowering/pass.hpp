@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "generator/lowering/lds_layout.hpp"
 #include "generator/lowering/twists.hpp"
 
@@ -56,6 +58,10 @@ struct Pass {
     return (first().tile.adjacent_lines ? batch : 1) << chunk_bits;
   }
 };
+
+/// The rules that span a schedule's passes. `table_bytes_of` is given each pass and its start.
+void check_whole(const Shape& shape, const Schedule& schedule,
+                 const std::function<u64(const PassSchedule&, unsigned)>& table_bytes_of);
 
 /// Throws InvalidInput with the reason if `schedule` does not suit the shape or the target.
 std::vector<Pass> lower(const Shape& shape, const Target& target, const Schedule& schedule);

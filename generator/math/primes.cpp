@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "generator/math/montgomery.hpp"
+#include "generator/memo.hpp"
 
 namespace nttforge {
 namespace {
@@ -79,7 +80,9 @@ u64 smallest_generator(u64 prime, u64 from) {
   }
 }
 
-u64 smallest_root(u64 prime, u64 root, unsigned log_order) {
+namespace {
+
+u64 search_smallest_root(u64 prime, u64 root, unsigned log_order) {
   if (log_order < 2) return root;
   // The roots are the odd powers; the second half of them are the negatives of the first.
   const Montgomery<1> ring(prime);
@@ -97,7 +100,7 @@ u64 smallest_root(u64 prime, u64 root, unsigned log_order) {
   return smallest;
 }
 
-std::vector<u64> ntt_primes(unsigned bits, unsigned count, unsigned log_n) {
+std::vector<u64> search_ntt_primes(unsigned bits, unsigned count, unsigned log_n) {
   if (bits < 2 || bits > 64) fail("a modulus has 2 to 64 bits, not {}", bits);
   if (count < 1 || count > max_limbs) fail("a basis has 1 to {} limbs, not {}", max_limbs, count);
   std::vector<u64> primes;
@@ -112,6 +115,21 @@ std::vector<u64> ntt_primes(unsigned bits, unsigned count, unsigned log_n) {
   }
   std::ranges::reverse(primes);
   return primes;
+}
+
+}  // namespace
+
+// Both take about a millisecond for a basis, and suites and databases name the same few many times.
+
+u64 smallest_root(u64 prime, u64 root, unsigned log_order) {
+  static Memo<std::array<u64, 2>, u64> known;
+  return known.get({prime, log_order},
+                   [&] { return search_smallest_root(prime, root, log_order); });
+}
+
+std::vector<u64> ntt_primes(unsigned bits, unsigned count, unsigned log_n) {
+  static Memo<std::array<unsigned, 3>, std::vector<u64>> known;
+  return known.get({bits, count, log_n}, [&] { return search_ntt_primes(bits, count, log_n); });
 }
 
 }  // namespace nttforge

@@ -57,7 +57,7 @@ Problem problem_of_size(const FlagValues& values, unsigned log_n) {
                   .form = flags.name<Form>("--form"),
                   .convention = flags.name<Convention>("--convention")};
   flags.count("--batch", problem.batch);
-  flags.count("--log-blowup", problem.log_blowup);
+  if (flags.has("--log-blowup")) flags.count("--log-blowup", problem.log_blowup.emplace());
   flags.count("--in-stride", problem.in_stride, u64{1});
   flags.count("--out-stride", problem.out_stride, u64{1});
   flags.count("--word-bits", problem.word_bits, 1U);
@@ -68,9 +68,6 @@ Problem problem_of_size(const FlagValues& values, unsigned log_n) {
   for (const auto modulus : flags.list("--modulus"))
     problem.moduli.push_back(parse_count(modulus, "--modulus", std::numeric_limits<u64>::max()));
 
-  if (problem.op != Op::lde && (flags.has("--log-blowup") || flags.has("--lde-from"))) {
-    fail("--log-blowup and --lde-from need --op lde");
-  }
   if (flags.has("--modulus-bits")) {
     if (flags.has("--modulus")) fail("give --modulus or --modulus-bits, not both");
     unsigned bits = 0;
@@ -78,8 +75,7 @@ Problem problem_of_size(const FlagValues& values, unsigned log_n) {
     flags.count("--modulus-bits", bits);
     flags.count("--limbs", limbs);
     // An LDE needs a root of order n 2^b, which for b > 1 is more than the usual 2n.
-    const unsigned extra =
-        problem.op == Op::lde ? std::clamp(problem.log_blowup, 1U, max_log_size) - 1 : 0;
+    const unsigned extra = std::clamp(problem.log_blowup.value_or(1), 1U, max_log_size) - 1;
     problem.moduli = ntt_primes(bits, limbs, log_n + extra);
   } else if (flags.has("--limbs")) {
     fail("--limbs needs --modulus-bits");

@@ -122,6 +122,8 @@ Extent checked_extent(const Shape& shape, Extent extent) {
 }
 
 Transform Transform::of(const Problem& given) {
+  if (given.op != Op::lde && (given.log_blowup || given.lde_from))
+    fail("a blow-up and lde-from need the operation lde, not {}", name_of(given.op));
   const Problem problem = with_defaults(given);
   check_combination(problem);
   const std::vector<Integer> moduli = checked_moduli(problem);
@@ -130,7 +132,7 @@ Transform Transform::of(const Problem& given) {
          moduli.size());
   }
   const bool lde = problem.op == Op::lde;
-  const unsigned log_blowup = lde ? problem.log_blowup : 0;
+  const unsigned log_blowup = lde ? problem.log_blowup.value_or(1) : 0;
   if (const u64 log_out = u64{problem.log_n} + log_blowup; log_out > max_log_size) {
     fail("a transform has at most 2^{} points, not 2^{}", max_log_size, log_out);
   }
@@ -154,7 +156,7 @@ Transform Transform::of(const Problem& given) {
     shape.input_bound = 2;  // any word
   }
   const Extent extent{problem.batch, unsigned(limbs.size()), problem.in_stride, problem.out_stride};
-  return {shape, limbs, *problem.form, checked_extent(shape, extent)};
+  return {shape, limbs, *problem.form, checked_extent(shape, extent), extent};
 }
 
 std::string Transform::describe() const {

@@ -76,6 +76,7 @@ struct Transform {
   std::vector<Limb> limbs;
   Form form = Form::plain;
   Extent extent;
+  Extent given_extent;  ///< With 0 for a stride that was not given, and so follows a call's batch.
 
   /// Throws InvalidInput with the reason if the problem has no meaning.
   static Transform of(const Problem& given);

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar
 from . import _core
 from ._core import Error, InvalidInput, OutOfMemory, __version__, ntt_primes
 from ._libraries import library_of
+from ._words import Words
 
 __all__ = [
     "Context",
@@ -47,6 +48,7 @@ class Plan:
         self.schedule = core.schedule
         self.source = core.source
         self.reason = core.reason
+        self._words = Words(core.word_bits, core.fills_words)
 
     def __call__(
         self,
@@ -69,6 +71,11 @@ class Plan:
         for given in other, out:
             if given is not None and library_of(type(given)) is not library:
                 raise TypeError("the arrays of a call must all be of one library")
+        library.check_items(array, self._words, True)
+        if other is not None:
+            library.check_items(other, self._words, True)
+        if out is not None:
+            library.check_items(out, self._words, False)
         result: Array = (
             library.empty(array, self._core.output_shape(array.shape))
             if out is None
@@ -79,7 +86,6 @@ class Plan:
             None if other is None else export(other),
             export(result),
             limbs,
-            library.takes_signed,
             library.stream(array),
             library.workspace,
             array,
@@ -108,7 +114,7 @@ class Context:
     ) -> None:
         self._core = _core.Context(
             arch,
-            device,
+            None if device is None else str(device),
             os.fspath(database),
             os.fspath(cache),
             shipped_plans,

@@ -18,6 +18,10 @@ class Plan:
     ) -> Literal["measured", "estimated", "nearest", "heuristic", "forced"]: ...
     @property
     def reason(self) -> str: ...
+    @property
+    def word_bits(self) -> int: ...
+    @property
+    def fills_words(self) -> bool: ...
     def output_shape(self, shape: Sequence[int], /) -> list[int]: ...
     def execute(
         self,
@@ -25,7 +29,6 @@ class Plan:
         second: object | None,
         out: object,
         limbs: Sequence[int] | None,
-        takes_signed: bool,
         stream: int,
         allocate: Callable[[Any, int], object],
         like: object,
@@ -36,7 +39,7 @@ class Context:
     def __init__(
         self,
         arch: str,
-        device: int | None,
+        device: str | None,
         database: str,
         cache: str,
         shipped_plans: bool,

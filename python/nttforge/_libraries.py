@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from ._core import InvalidInput
+from ._words import Words, check_ndarray, check_tensor
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,23 +18,22 @@ class Library:
     """A new array of this shape, like the given one."""
     workspace: Callable[[Any, int], object]
     """So many bytes beside an array, exported."""
-    takes_signed: bool = False
+    check_items: Callable[[Any, Words, bool], None]
+    """Refuses an input (True) or an output whose items could be misread."""
 
 
 @cache
 def _numpy() -> Library:
     import numpy
 
-    def export(array: Any) -> object:
-        if not array.dtype.isnative:
-            raise InvalidInput("an array is not in this machine's byte order")
-        return array
+    conversion = "(x.astype(object) % p).astype(numpy.{})"
 
     return Library(
-        export,
+        export=lambda array: array,
         stream=lambda _: 0,
         empty=lambda like, shape: numpy.empty(shape, like.dtype),
         workspace=lambda _, size: numpy.empty(size, numpy.uint8),
+        check_items=lambda array, words, _: check_ndarray(array, words, conversion),
     )
 
 
@@ -49,11 +48,28 @@ def _cupy() -> Library:
         with like.device:
             return cupy.ndarray(tuple(shape), dtype or like.dtype)
 
+    # CuPy's pool knows a stream by its handle, which CUDA gives to a new stream while the work of a
+    # destroyed one is pending. So a stream is kept for as long as it may be using a workspace.
+    kept_streams: dict[int, Any] = {}
+
+    def workspace(like: Any, size: int) -> object:
+        stream = cupy.cuda.get_current_stream(like.device.id)
+        is_destructible = isinstance(stream, cupy.cuda.Stream) and stream.ptr > 2
+        if is_destructible and stream.ptr not in kept_streams:
+            for handle, kept in list(kept_streams.items()):
+                if not kept.is_capturing() and kept.done:
+                    kept_streams.pop(handle, None)
+            kept_streams[stream.ptr] = stream
+        return export(empty(like, [size], cupy.uint8))
+
+    conversion = "cupy.asarray((x.get().astype(object) % p).astype(cupy.{}))"
+
     return Library(
         export,
         stream=lambda array: cupy.cuda.get_current_stream(array.device.id).ptr,
         empty=empty,
-        workspace=lambda like, size: export(empty(like, [size], cupy.uint8)),
+        workspace=workspace,
+        check_items=lambda array, words, _: check_ndarray(array, words, conversion),
     )
 
 
@@ -73,7 +89,7 @@ def _torch() -> Library:
         stream,
         empty=lambda like, shape: like.new_empty(shape),
         workspace=lambda like, size: export(like.new_empty(size, dtype=torch.uint8)),
-        takes_signed=True,  # few of its operations take unsigned words
+        check_items=check_tensor,
     )
 
 

@@ -43,8 +43,14 @@ template <class Item>
 std::span<const Item> list(const Item* items, std::size_t count, std::string_view name) {
   if (count > max_limbs) fail("a list of {} has at most {}, not {}", name, max_limbs, count);
   if (items == nullptr && count != 0) fail("`{}` is null, and its count is {}", name, count);
-  if (items != nullptr && count == 0) fail("`{}` is given, and its count is 0", name);
   return {items, count};
+}
+
+/// A problem has no meaning with an empty list, which would pass for none and take the default.
+template <class Item>
+std::span<const Item> filled_list(const Item* items, std::size_t count, std::string_view name) {
+  if (items != nullptr && count == 0) fail("`{}` is given, and its count is 0", name);
+  return list(items, count, name);
 }
 
 std::string text(const char* given) { return given != nullptr ? given : ""; }
@@ -76,18 +82,20 @@ ContextOptions options_from(const nttforge_context_options* given) {
 Call call_from(const nttforge_call* given) {
   if (given == nullptr) return {};
   const auto known = known_part(*given, first_call_size, "nttforge_call");
-  return {known.in,
-          known.in2,
-          known.out,
-          known.batch,
-          known.in_stride,
-          known.out_stride,
-          list(known.limbs, known.limb_count, "limbs")};
+  Call call{.in = known.in,
+            .in2 = known.in2,
+            .out = known.out,
+            .in_stride = known.in_stride,
+            .out_stride = known.out_stride};
+  if (known.batch != 0 || known.exact_batch != 0) call.batch = known.batch;
+  const auto limbs = list(known.limbs, known.limb_count, "limbs");
+  if (known.limbs != nullptr) call.limbs = limbs;
+  return call;
 }
 
 std::pair<Problem, std::string> problem_from(const nttforge_problem& given) {
   const auto known = known_part(given, first_problem_size, "nttforge_problem");
-  const auto moduli = list(known.moduli, known.modulus_count, "moduli");
+  const auto moduli = filled_list(known.moduli, known.modulus_count, "moduli");
   Problem problem{.field = choice<Field>(known.field, "field"),
                   .moduli = {moduli.begin(), moduli.end()},
                   .log_n = known.log_n,
@@ -101,7 +109,7 @@ std::pair<Problem, std::string> problem_from(const nttforge_problem& given) {
                   .form = choice<Form>(known.form, "form"),
                   .word_bits = known.word_bits,
                   .convention = choice<Convention>(known.convention, "convention")};
-  for (const nttforge_integer& root : list(known.roots, known.root_count, "roots"))
+  for (const nttforge_integer& root : filled_list(known.roots, known.root_count, "roots"))
     problem.roots.push_back(integer(root));
   if (known.shift != nullptr) problem.shift = integer(*known.shift);
   if (known.batch != 0) problem.batch = known.batch;

@@ -33,6 +33,7 @@ class HostCompiler final : public Compiler {
 
  private:
   std::string translate(const Kernel& kernel, const std::string& mode) const {
+    const Unbroken step;  // the compiler keeps files of its own in $TMPDIR
     const TemporaryFolder folder;
     const std::string product = folder.path() / "kernel";
     std::vector<std::string> command{program_, mode, "-o", product};

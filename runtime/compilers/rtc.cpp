@@ -1,5 +1,6 @@
 #include "runtime/compilers/rtc.hpp"
 
+#include "generator/leftovers.hpp"
 #include "runtime/compilers/compiler.hpp"
 
 namespace nttforge {
@@ -15,6 +16,7 @@ std::string Rtc::fetch(void* program, const std::string& product) const {
 
 std::string Rtc::compile(const Kernel& kernel, const std::vector<std::string>& options,
                          const std::string& product) const {
+  const Unbroken step;  // hiprtc keeps files in $TMPDIR
   void* program = nullptr;
   const auto create =
       function<int(void**, const char*, const char*, int, const char**, const char**)>(

@@ -4,10 +4,23 @@ namespace nttforge {
 namespace {
 
 // From cuda.h.
+constexpr int clock_kilohertz = 13;
 constexpr int multiprocessor_count = 16;
+constexpr int memory_kilohertz = 36;
+constexpr int memory_bus_bits = 37;
 constexpr int capability_major = 75;
 constexpr int capability_minor = 76;
+constexpr int pageable_memory_access = 88;
+constexpr int memory_pools_supported = 115;
 constexpr int max_dynamic_shared_bytes = 8;
+
+struct PoolProperties {
+  int allocation_type = 1;  // pinned
+  int handle_types = 0;
+  int location_type = 1;  // a device
+  int ordinal;
+  std::array<u64, 9> unused{};
+};
 
 struct LaunchAttribute {
   int id = 6;  // programmatic stream serialization
@@ -42,6 +55,23 @@ struct Cuda {
   int (*configure)(void*, int, int) = library.function<int(void*, int, int)>("cuFuncSetAttribute");
   int (*launch)(const LaunchConfig*, void*, void**, void**) =
       library.function<int(const LaunchConfig*, void*, void**, void**)>("cuLaunchKernelEx");
+  int (*context_id)(void*, u64*) = library.function<int(void*, u64*)>("cuCtxGetId");
+  int (*stream_id)(Stream, u64*) = library.function<int(Stream, u64*)>("cuStreamGetId");
+  int (*pointer_attributes)(unsigned, const int*, void* const*, const void*) =
+      library.function<int(unsigned, const int*, void* const*, const void*)>(
+          "cuPointerGetAttributes");
+  int (*create_pool)(void**, const PoolProperties*) =
+      library.function<int(void**, const PoolProperties*)>("cuMemPoolCreate");
+  int (*destroy_pool)(void*) = library.function<int(void*)>("cuMemPoolDestroy");
+  int (*allocate_from_pool)(void**, std::size_t, void*, Stream) =
+      library.function<int(void**, std::size_t, void*, Stream)>("cuMemAllocFromPoolAsync");
+  int (*release_to_pool)(void*, Stream) = library.function<int(void*, Stream)>("cuMemFreeAsync");
+
+  unsigned attribute_of(int device, int which) const {
+    int value = 0;
+    driver.check(attribute(&value, which, device), "query a CUDA device");
+    return unsigned(value);
+  }
 
   /// The thread's context, if it has one on `device`.
   void* current_context(int device) const {
@@ -76,13 +106,72 @@ class CudaDevice final : public GpuDevice {
     if (callers == nullptr || primary_is_active != 0)
       driver().check(cuda().retain(&primary_, handle_), "open the CUDA device");
     context_ = callers != nullptr ? callers : primary_;
+    cuda().context_id(context_, &context_id_);
   }
 
   ~CudaDevice() override {
+    destroy_retired();
+    if (const Current current(*this); pool_stream_ != nullptr) {
+      driver().destroy_stream(pool_stream_);
+      if (pool_ != nullptr) cuda().destroy_pool(pool_);
+    }
     if (primary_ != nullptr) cuda().release(handle_);
   }
 
+  // cuMemFree waits for every stream. A pool of our own does not, and on each synchronization of
+  // its stream it gives all that is free back to the system.
+  std::shared_ptr<void> allocate_internal(u64 bytes) override {
+    if (cuda().attribute_of(handle_, memory_pools_supported) == 0)
+      return GpuDevice::allocate_internal(bytes);
+    collect_from_graphs();
+    const Current current(*this);
+    open_pool();
+    void* memory = nullptr;
+    check_allocation(cuda().allocate_from_pool(&memory, bytes, pool_, pool_stream_), bytes);
+    std::shared_ptr<void> owned(memory, [this, alive = shared_from_this()](void* unused) {
+      const Current while_freeing(*this);
+      cuda().release_to_pool(unused, pool_stream_);
+      driver().synchronize(pool_stream_);
+    });
+    synchronize(pool_stream_);
+    return owned;
+  }
+
+  Reach reach_of(const void* address) override {
+    constexpr std::array attributes{2, 3, 8};  // the type, the address in kernels, is managed
+    constexpr unsigned host_memory = 1;
+    unsigned type = 0;
+    const void* in_kernels = nullptr;
+    unsigned is_managed = 0;
+    const std::array<void*, 3> values{&type, &in_kernels, &is_managed};
+    const Current current(*this);
+    driver().check(
+        cuda().pointer_attributes(attributes.size(), attributes.data(), values.data(), address),
+        "look up an address");
+    if (type == 0) return Reach::unknown;
+    if (type == host_memory || is_managed != 0)
+      return in_kernels == address ? Reach::both : Reach::host;
+    return in_kernels == address ? Reach::device : Reach::other_device;
+  }
+
  private:
+  void open_pool() {
+    const std::lock_guard lock(pool_mutex_);
+    if (pool_stream_ == nullptr)
+      driver().check(driver().create_stream(&pool_stream_, non_blocking_stream), "create a stream");
+    const PoolProperties properties{.ordinal = info().ordinal};
+    if (pool_ == nullptr)
+      driver().check(cuda().create_pool(&pool_, &properties), "create a memory pool");
+  }
+
+  u64 context_id() const noexcept override { return context_id_; }
+
+  u64 stream_id(Stream stream) const override {
+    u64 id = 0;
+    driver().check(cuda().stream_id(stream, &id), "query a stream");
+    return id;
+  }
+
   int enter() const noexcept override { return cuda().push(context_); }
 
   void leave(int push_status) const noexcept override {
@@ -111,6 +200,10 @@ class CudaDevice final : public GpuDevice {
   int handle_;
   void* primary_ = nullptr;
   void* context_ = nullptr;
+  u64 context_id_ = 0;
+  std::mutex pool_mutex_;
+  Stream pool_stream_ = nullptr;
+  void* pool_ = nullptr;
 };
 
 }  // namespace
@@ -125,11 +218,7 @@ std::vector<DeviceInfo> list_cuda_devices() {
   std::vector<DeviceInfo> devices;
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     const int device = cuda().handle(ordinal);
-    const auto attribute = [&](int which) {
-      int value = 0;
-      driver.check(cuda().attribute(&value, which, device), "query a CUDA device");
-      return unsigned(value);
-    };
+    const auto attribute = [&](int which) { return cuda().attribute_of(device, which); };
     std::array<char, 256> name{};
     std::size_t memory = 0;
     driver.check(cuda().name(name.data(), name.size() - 1, device), "query a CUDA device");
@@ -139,7 +228,9 @@ std::vector<DeviceInfo> list_cuda_devices() {
          formatted("sm_{}{}", attribute(capability_major), attribute(capability_minor)),
          name.data(), attribute(multiprocessor_count), memory,
          formatted("CUDA driver {}.{}", version / 1000, version % 1000 / 10),
-         driver.pci_bus(device), cuda().current_context(device) != nullptr});
+         driver.pci_bus(device), cuda().current_context(device) != nullptr,
+         attribute(clock_kilohertz) / 1e6, attribute(memory_kilohertz) / 1e6,
+         attribute(memory_bus_bits), attribute(pageable_memory_access) != 0});
   }
   return devices;
 }

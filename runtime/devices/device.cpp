@@ -21,6 +21,10 @@ bool has_card(Backend backend) {
 
 }  // namespace
 
+std::shared_ptr<void> Device::allocate_internal(u64 bytes) {
+  return {allocate(bytes), [alive = shared_from_this()](void* memory) { alive->release(memory); }};
+}
+
 BackendState inspect_backend(Backend backend) {
   BackendState state{backend, {}, {}, has_card(backend)};
   try {

@@ -1,81 +1,71 @@
 #include "runtime/devices/gpu_device.hpp"
 
+#include <atomic>
+
+#include "runtime/devices/graph_holdings.hpp"
+
 namespace nttforge {
 namespace {
 
 // These values are the same in hip_runtime_api.h and cuda.h.
-constexpr int out_of_memory = 2;
-constexpr unsigned non_blocking_stream = 1;
+constexpr int not_ready = 600;
 constexpr unsigned mapped_memory = 2;
+constexpr unsigned untimed_event = 2;
 constexpr int thread_local_capture = 1;
+constexpr int relaxed_capture = 2;
+constexpr int capture_is_spoilt = 2;
+constexpr unsigned unsynchronized_destructor = 1;
+constexpr unsigned move_reference = 1;
 constexpr std::uintptr_t per_thread_stream = 2;
 
 }  // namespace
 
-GpuDriver::GpuDriver(Backend backend, const SharedLibrary& library) {
-  const auto bind = [&]<class... Args>(Entry<Args...>& entry, const char* hip, const char* cuda) {
-    entry = library.function<int(Args...)>(backend == Backend::hip ? hip : cuda);
-  };
-  bind(init, "hipInit", "cuInit");
-  bind(version, "hipRuntimeGetVersion", "cuDriverGetVersion");
-  bind(device_count, "hipGetDeviceCount", "cuDeviceGetCount");
-  bind(error_text, "hipDrvGetErrorString", "cuGetErrorString");
-  bind(allocate, "hipMalloc", "cuMemAlloc_v2");
-  bind(release, "hipFree", "cuMemFree_v2");
-  bind(allocate_pinned, "hipHostMalloc", "cuMemHostAlloc");
-  bind(release_pinned, "hipHostFree", "cuMemFreeHost");
-  bind(pci_bus_id, "hipDeviceGetPCIBusId", "cuDeviceGetPCIBusId");
-  bind(memory_info, "hipMemGetInfo", "cuMemGetInfo_v2");
-  bind(copy[0], "hipMemcpyHtoDAsync", "cuMemcpyHtoDAsync_v2");
-  bind(copy[1], "hipMemcpyDtoHAsync", "cuMemcpyDtoHAsync_v2");
-  bind(copy[2], "hipMemcpyDtoDAsync", "cuMemcpyDtoDAsync_v2");
-  bind(fill, "hipMemsetD8Async", "cuMemsetD8Async");
-  bind(load_module, "hipModuleLoadData", "cuModuleLoadData");
-  bind(unload_module, "hipModuleUnload", "cuModuleUnload");
-  bind(find_function, "hipModuleGetFunction", "cuModuleGetFunction");
-  bind(launch, "hipModuleLaunchKernel", "cuLaunchKernel");
-  bind(create_stream, "hipStreamCreateWithFlags", "cuStreamCreate");
-  bind(destroy_stream, "hipStreamDestroy", "cuStreamDestroy_v2");
-  bind(synchronize, "hipStreamSynchronize", "cuStreamSynchronize");
-  bind(create_event, "hipEventCreateWithFlags", "cuEventCreate");
-  bind(destroy_event, "hipEventDestroy", "cuEventDestroy_v2");
-  bind(record_event, "hipEventRecord", "cuEventRecord");
-  bind(elapsed, "hipEventElapsedTime", "cuEventElapsedTime");
-  bind(begin_capture, "hipStreamBeginCapture", "cuStreamBeginCapture_v2");
-  bind(end_capture, "hipStreamEndCapture", "cuStreamEndCapture");
-  bind(capture_status, "hipStreamIsCapturing", "cuStreamIsCapturing");
-  bind(instantiate, "hipGraphInstantiateWithFlags", "cuGraphInstantiateWithFlags");
-  bind(launch_graph, "hipGraphLaunch", "cuGraphLaunch");
-  bind(destroy_graph, "hipGraphDestroy", "cuGraphDestroy");
-  bind(destroy_executable, "hipGraphExecDestroy", "cuGraphExecDestroy");
+GpuDevice::Current::Current(const GpuDevice& device)
+    : device_(device), previous_(device.enter()), capture_mode_(relaxed_capture) {
+  device_.driver_.exchange_capture_mode(&capture_mode_);
 }
 
-void GpuDriver::check(int status, std::string_view doing) const {
-  if (status == 0) return;
-  const char* text = nullptr;
-  error_text(status, &text);
-  const std::string message =
-      formatted("cannot {}: {} (error {})", doing, text != nullptr ? text : "unknown", status);
-  if (status == out_of_memory) throw OutOfMemory(message);
-  throw Error(message);
+GpuDevice::Current::~Current() {
+  device_.driver_.exchange_capture_mode(&capture_mode_);
+  device_.leave(previous_);
 }
 
-std::string GpuDriver::pci_bus(int device) const {
-  std::array<char, 32> text{};
-  pci_bus_id(text.data(), text.size() - 1, device);  // a card with none has only no thermometer
-  return text.data();
-}
-
-/// The caller's current device is put back after every call.
-class GpuDevice::Current {
+/// A call that fails here has lost the device, and then no work is pending.
+class GpuDevice::GpuEvent final : public Event {
  public:
-  explicit Current(const GpuDevice& device) : device_(device), previous_(device.enter()) {}
-  Current(const Current&) = delete;
-  ~Current() { device_.leave(previous_); }
+  explicit GpuEvent(GpuDevice& device) : device_(device) {
+    const Current current(device);
+    void* event = nullptr;
+    device.driver_.check(device.driver_.create_event(&event, untimed_event), "create an event");
+    event_ = device.own(event, device.driver_.destroy_event);
+  }
+
+  void record(Stream stream) noexcept override {
+    const Current current(device_);
+    stream_ = stream;
+    device_.driver_.record_event(event_.get(), stream);
+  }
+
+  bool is_reached() noexcept override {
+    const Current current(device_);
+    return device_.may_ask_about(stream_) && device_.driver_.query_event(event_.get()) != not_ready;
+  }
+
+  void wait() noexcept override {
+    const Current current(device_);
+    if (device_.may_ask_about(stream_)) device_.driver_.wait_for_event(event_.get());
+  }
+
+  void hold_back(Stream stream) override {
+    const Current current(device_);
+    device_.driver_.check(device_.driver_.hold_back_stream(stream, event_.get(), 0),
+                          "order two streams");
+  }
 
  private:
   const GpuDevice& device_;
-  int previous_;
+  std::shared_ptr<void> event_;
+  std::atomic<Stream> stream_ = nullptr;
 };
 
 class GpuDevice::GpuFunction final : public Function {
@@ -86,7 +76,7 @@ class GpuDevice::GpuFunction final : public Function {
     const GpuDriver& driver = device.driver_;
     void* module = nullptr;
     driver.check(driver.load_module(&module, code.data()), "load a kernel");
-    module_ = device.own(module, driver.unload_module);
+    module_ = device.own_lazily(module, driver.unload_module);
     driver.check(driver.find_function(&function_, module, kernel.name.c_str()), "find a kernel");
     lds_bytes_ = device.prepare_function(function_, kernel);
   }
@@ -108,11 +98,27 @@ class GpuDevice::GpuFunction final : public Function {
   unsigned lds_bytes_ = 0;
 };
 
-std::shared_ptr<void> GpuDevice::own(void* handle, GpuDriver::Entry<void*> destroy) {
+std::shared_ptr<void> GpuDevice::own(void* handle, Destroy destroy) {
   return {handle, [this, alive = shared_from_this(), destroy](void* owned) {
             const Current current(*this);
             destroy(owned);
           }};
+}
+
+std::shared_ptr<void> GpuDevice::own_lazily(void* handle, Destroy destroy) {
+  destroy_retired();
+  return {handle, [this, alive = shared_from_this(), destroy](void* owned) {
+            const std::lock_guard lock(mutex_);
+            retired_.emplace_back(owned, destroy);
+          }};
+}
+
+void GpuDevice::destroy_retired() {
+  std::unique_lock lock(mutex_);
+  const auto retired = std::exchange(retired_, {});
+  lock.unlock();
+  const Current current(*this);
+  for (const auto& [handle, destroy] : retired) destroy(handle);
 }
 
 int GpuDevice::launch(const Launch& launch) const {
@@ -120,15 +126,20 @@ int GpuDevice::launch(const Launch& launch) const {
                         launch.lds_bytes, launch.stream, launch.arguments, nullptr);
 }
 
-void* GpuDevice::allocate(u64 bytes) {
-  const Current current(*this);
-  void* memory = nullptr;
-  const int status = driver_.allocate(&memory, bytes);
-  if (status == out_of_memory) {
+void GpuDevice::check_allocation(int status, u64 bytes) {
+  try {
+    driver_.check(status, "allocate device memory");
+  } catch (const OutOfMemory&) {
     fail<OutOfMemory>("not enough device memory: {} more is needed, and {} is free",
                       size_text(bytes), size_text(free_bytes()));
   }
-  driver_.check(status, "allocate device memory");
+}
+
+void* GpuDevice::allocate(u64 bytes) {
+  collect_from_graphs();
+  const Current current(*this);
+  void* memory = nullptr;
+  check_allocation(driver_.allocate(&memory, bytes), bytes);
   return memory;
 }
 
@@ -141,10 +152,11 @@ std::shared_ptr<void> GpuDevice::allocate_pinned(u64 bytes) {
   const Current current(*this);
   void* memory = nullptr;
   driver_.check(driver_.allocate_pinned(&memory, bytes, mapped_memory), "pin host memory");
-  return own(memory, driver_.release_pinned);
+  return own_lazily(memory, driver_.release_pinned);
 }
 
 u64 GpuDevice::free_bytes() {
+  collect_from_graphs();
   const Current current(*this);
   std::size_t free = 0;
   std::size_t total = 0;
@@ -178,18 +190,28 @@ void GpuDevice::synchronize(Stream stream) {
   driver_.check(driver_.synchronize(stream), "finish the device's work");
 }
 
-bool GpuDevice::is_capturing(Stream stream) {
+u64 GpuDevice::stream_id(Stream stream) const {
+  // Odd, so that it is no stream's address, and past the special handles.
+  static std::atomic<u64> next = 3;
+  static thread_local const u64 own = next.fetch_add(2);
+  const auto handle = reinterpret_cast<std::uintptr_t>(stream);
+  return handle == per_thread_stream ? own : handle;
+}
+
+StreamIdentity GpuDevice::identify(Stream stream) {
   const Current current(*this);
   int status = 0;
-  driver_.check(driver_.capture_status(stream, &status), "query a stream");
-  return status != 0;
+  u64 capture = 0;
+  driver_.check(driver_.capture_info(stream, &status, &capture, nullptr, nullptr, nullptr),
+                "query a stream");
+  if (status == capture_is_spoilt) fail<Error>("an earlier error has spoilt the stream's capture");
+  if (status == 0) return {stream_id(stream)};
+  return {GpuDevice::stream_id(stream), capture};  // CUDA gives no stream's number during a capture
 }
 
-bool GpuDevice::orders_work(Stream stream) {
-  return reinterpret_cast<std::uintptr_t>(stream) != per_thread_stream && !is_capturing(stream);
-}
+std::shared_ptr<Event> GpuDevice::create_event() { return std::make_shared<GpuEvent>(*this); }
 
-Action GpuDevice::record(Stream stream, const Action& enqueue) {
+GraphLauncher GpuDevice::record(Stream stream, const Action& enqueue) {
   const Current current(*this);
   void* graph = nullptr;
   driver_.check(driver_.begin_capture(stream, thread_local_capture), "capture a graph");
@@ -203,11 +225,31 @@ Action GpuDevice::record(Stream stream, const Action& enqueue) {
   const auto source = own(graph, driver_.destroy_graph);
   void* executable = nullptr;
   driver_.check(driver_.instantiate(&executable, graph, 0), "instantiate a graph");
-  return [this, stream, source, owned = own(executable, driver_.destroy_executable)] {
+  return [this, source, owned = own(executable, driver_.destroy_executable)](Stream on) {
     const Current while_launching(*this);
-    driver_.check(driver_.launch_graph(owned.get(), stream), "launch a graph");
+    driver_.check(driver_.launch_graph(owned.get(), on), "launch a graph");
   };
 }
+
+bool GpuDevice::give_to_graph(Stream stream, std::shared_ptr<void> owned) {
+  const Current current(*this);
+  int status = 0;
+  void* graph = nullptr;
+  driver_.check(driver_.capture_info(stream, &status, nullptr, &graph, nullptr, nullptr),
+                "query a stream");
+  auto holding = std::make_unique<GraphHolding>(GraphHolding{context_id(), std::move(owned)});
+  void* object = nullptr;
+  driver_.check(driver_.create_user_object(&object, holding.get(), GraphHolding::let_go, 1,
+                                           unsynchronized_destructor),
+                "give memory to a graph");
+  [[maybe_unused]] const GraphHolding* const now_the_drivers = holding.release();
+  const int refusal = driver_.retain_user_object(graph, object, 1, move_reference);
+  if (refusal != 0) driver_.release_user_object(object, 1);
+  driver_.check(refusal, "give memory to a graph");
+  return true;
+}
+
+void GpuDevice::collect_from_graphs() noexcept { GraphHolding::collect(context_id()); }
 
 std::vector<double> GpuDevice::time(Stream stream, unsigned count, const Sample& sample) {
   const Current current(*this);

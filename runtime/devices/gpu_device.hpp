@@ -1,47 +1,11 @@
-// HIP's module interface mirrors the CUDA driver's, so one class drives both.
+// One class drives both vendors' GPUs, through a GpuDriver.
 #pragma once
 
-#include "runtime/devices/device.hpp"
-#include "runtime/system/shared_library.hpp"
+#include <mutex>
+
+#include "runtime/devices/gpu_driver.hpp"
 
 namespace nttforge {
-
-/// The entry points that the two have in common. Each returns 0 or an error code.
-class GpuDriver {
- public:
-  GpuDriver(Backend backend, const SharedLibrary& library);
-
-  void check(int status, std::string_view doing) const;
-  std::string pci_bus(int device) const;
-
-  template <class... Args>
-  using Entry = int (*)(Args...);
-
-  Entry<unsigned> init;
-  Entry<int*> version, device_count;
-  Entry<int, const char**> error_text;
-  Entry<void**, std::size_t> allocate;
-  Entry<void*> release, unload_module, destroy_stream, synchronize, destroy_event, destroy_graph,
-      destroy_executable;
-  Entry<void**, std::size_t, unsigned> allocate_pinned;
-  Entry<void*> release_pinned;
-  Entry<char*, int, int> pci_bus_id;
-  Entry<std::size_t*, std::size_t*> memory_info;
-  std::array<Entry<void*, const void*, std::size_t, Stream>, 3> copy;  ///< By Device::Direction.
-  Entry<void*, unsigned char, std::size_t, Stream> fill;
-  Entry<void**, const void*> load_module;
-  Entry<void**, void*, const char*> find_function;
-  Entry<void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Stream, void**,
-        void**>
-      launch;
-  Entry<void**, unsigned> create_stream, create_event;
-  Entry<void*, Stream> record_event, launch_graph;
-  Entry<float*, void*, void*> elapsed;
-  Entry<Stream, int> begin_capture;
-  Entry<Stream, void**> end_capture;
-  Entry<Stream, int*> capture_status;
-  Entry<void**, void*, unsigned long long> instantiate;
-};
 
 class GpuDevice : public Device {
  public:
@@ -56,9 +20,11 @@ class GpuDevice : public Device {
   void copy(Stream stream, Direction direction, void* to, const void* from, u64 bytes) override;
   void fill(Stream stream, void* to, unsigned char value, u64 bytes) override;
   void synchronize(Stream stream) override;
-  bool is_capturing(Stream stream) override;
-  bool orders_work(Stream stream) override;
-  Action record(Stream stream, const Action& enqueue) override;
+  StreamIdentity identify(Stream stream) override;
+  std::shared_ptr<Event> create_event() override;
+  GraphLauncher record(Stream stream, const Action& enqueue) override;
+  bool give_to_graph(Stream stream, std::shared_ptr<void> owned) override;
+  void collect_from_graphs() noexcept override;
   std::vector<double> time(Stream stream, unsigned count, const Sample& sample) override;
 
  protected:
@@ -80,16 +46,53 @@ class GpuDevice : public Device {
   virtual unsigned prepare_function(void* function, const Kernel& kernel) const = 0;
   virtual int launch(const Launch& launch) const;
 
+  /// Unique to the driver's context that this works in, for the life of the process.
+  virtual u64 context_id() const noexcept = 0;
+
+  /// StreamIdentity::stream, outside a capture. By default the handle, or the calling thread's own
+  /// number for the per-thread handle.
+  virtual u64 stream_id(Stream stream) const;
+
+  /// Whether an event that was recorded on `stream` may be queried or waited for now.
+  virtual bool may_ask_about(Stream /*stream*/) const noexcept { return true; }
+
   const GpuDriver& driver() const { return driver_; }
 
+  /// Throws OutOfMemory with the sizes, or Error.
+  void check_allocation(int status, u64 bytes);
+
+  /// Destroys what `own_lazily` has put off. A subclass's destructor must call it.
+  void destroy_retired();
+
+  /// Makes the device current and then puts the caller's back. Meanwhile the driver allows calls
+  /// that would otherwise spoil a capture, on this thread or another.
+  class Current {
+   public:
+    explicit Current(const GpuDevice& device);
+    Current(const Current&) = delete;
+    ~Current();
+
+   private:
+    const GpuDevice& device_;
+    int previous_;
+    int capture_mode_;
+  };
+
  private:
-  class Current;
+  class GpuEvent;
   class GpuFunction;
+  using Destroy = GpuDriver::Entry<void*>;
 
   /// A driver object that keeps the device alive, and is destroyed with it current.
-  std::shared_ptr<void> own(void* handle, GpuDriver::Entry<void*> destroy);
+  std::shared_ptr<void> own(void* handle, Destroy destroy);
+
+  /// The same for code and pinned memory, whose destruction waits for every stream. That is put off
+  /// until more of either is made.
+  std::shared_ptr<void> own_lazily(void* handle, Destroy destroy);
 
   const GpuDriver& driver_;
+  std::mutex mutex_;
+  std::vector<std::pair<void*, Destroy>> retired_;
 };
 
 }  // namespace nttforge

@@ -26,6 +26,7 @@ class HostFunction final : public Function {
       run_block_ =
           reinterpret_cast<decltype(run_block_)>(dlsym(library_.get(), kernel.name.c_str()));
     if (run_block_ == nullptr) fail<Error>("cannot load a kernel: {}", dlerror());
+    gave_up_ = static_cast<u32*>(dlsym(library_.get(), "gave_up"));
   }
 
   void launch(Stream /*stream*/, Grid grid, const void* arguments) const override {
@@ -36,6 +37,8 @@ class HostFunction final : public Function {
                      run_block_(arguments, u32(block % grid.x), u32(block / grid.x), lds.data());
                    }
                  });
+    if (gave_up_ != nullptr && std::atomic_ref(*gave_up_) != 0)
+      fail<Error>("cannot finish a kernel: a block waited in vain for another");
   }
 
  private:
@@ -47,8 +50,17 @@ class HostFunction final : public Function {
       file_;  ///< Stays open: the loader would take another file at this path for this one.
   std::unique_ptr<void, Close> library_;
   void (*run_block_)(const void*, u32, u32, void*) = nullptr;
+  u32* gave_up_ = nullptr;  ///< Kernels of two legs have it. It stays set, as a GPU's fault does.
   unsigned threads_;
   unsigned lds_bytes_;
+};
+
+class HostEvent final : public Event {
+ public:
+  void record(Stream /*stream*/) noexcept override {}
+  bool is_reached() noexcept override { return true; }
+  void wait() noexcept override {}
+  void hold_back(Stream /*stream*/) override {}
 };
 
 class HostDevice final : public Device {
@@ -68,6 +80,7 @@ class HostDevice final : public Device {
     return {allocate(bytes), [](void* memory) { operator delete(memory, alignment); }};
   }
   u64 free_bytes() override { return info().memory_bytes; }
+  Reach reach_of(const void* /*address*/) override { return Reach::both; }
 
   std::shared_ptr<Function> load(const Kernel& kernel, const std::string& code) override {
     return std::make_shared<HostFunction>(kernel, code);
@@ -84,9 +97,13 @@ class HostDevice final : public Device {
     std::memset(to, value, bytes);
   }
   void synchronize(Stream /*stream*/) override {}
-  bool is_capturing(Stream /*stream*/) override { return false; }
-  bool orders_work(Stream /*stream*/) override { return false; }
-  Action record(Stream /*stream*/, const Action& enqueue) override { return enqueue; }
+  StreamIdentity identify(Stream /*stream*/) override { return {}; }
+  std::shared_ptr<Event> create_event() override { return std::make_shared<HostEvent>(); }
+  GraphLauncher record(Stream /*stream*/, const Action& enqueue) override {
+    return [enqueue](Stream /*on*/) { enqueue(); };
+  }
+  bool give_to_graph(Stream /*stream*/, std::shared_ptr<void> /*owned*/) override { return false; }
+  void collect_from_graphs() noexcept override {}
 
   std::vector<double> time(Stream /*stream*/, unsigned count, const Sample& sample) override {
     std::vector<double> times;

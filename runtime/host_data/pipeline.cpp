@@ -63,8 +63,8 @@ void run_part(const LoadedPlan& plan, const CheckedCall& whole, u64 first, u64 s
   if (part.in2 != 0)
     upload_rows(device, lanes, memory + part.in2, rows(whole.call.in2.address, input));
   const Route& route = plan.route(part.out == 0);
-  plan.launch({call, part.extent, route, route.workspace_bytes(shape, part.extent)}, stream,
-              memory + part.workspace);
+  plan.launch_directly({call, part.extent, route, route.workspace_bytes(shape, part.extent)},
+                       stream, device.identify(stream), memory + part.workspace);
   device.synchronize(stream);
   download_rows(device, lanes, rows(whole.call.out.address, output_of(shape, whole.extent)),
                 memory + part.out);
@@ -84,8 +84,7 @@ HostPipeline::Parts HostPipeline::cut(const LoadedPlan& plan, const CheckedCall&
   const u64 size = std::min(batch, ceil_div(usual_part_bytes, member_bytes * strip) * strip);
   const u64 stations = std::min<u64>(max_stations, ceil_div(batch, size));
 
-  u64 room = 0;
-  for (const Station& station : stations_) room += station.memory.size();
+  u64 room = stations_.size() * station_bytes_;
   const u64 wanted = stations * (size * member_bytes + spare_bytes);
   if (wanted > room) room += device_->free_bytes() / 8 * 7;  // allocators round up
   if (wanted <= room) return {size, stations};
@@ -94,16 +93,17 @@ HostPipeline::Parts HostPipeline::cut(const LoadedPlan& plan, const CheckedCall&
 }
 
 void HostPipeline::equip(u64 stations, u64 bytes) {
-  if (stations <= stations_.size() && bytes <= stations_[0].memory.size()) return;
+  if (stations <= stations_.size() && bytes <= station_bytes_) return;
   stations_.clear();
+  station_bytes_ = bytes;
   while (stations_.size() < stations)
-    stations_.push_back({device_->create_stream(), Buffer(device_, bytes)});
+    stations_.push_back({device_->create_stream(), device_->allocate_internal(bytes)});
 }
 
-void HostPipeline::run(const LoadedPlan& plan, const Call& given) {
+void HostPipeline::run(const LoadedPlan& plan, const CheckedCall& given) {
   const Shape& shape = plan.transform().shape;
-  Call call = given;
-  const CheckedCall whole = plan.check(call, LoadedPlan::Memory::host);
+  Call call = given.call;
+  const CheckedCall whole{call, given.extent, given.route, given.workspace_bytes};
   check_values(plan.transform(), whole);
   const Parts parts = cut(plan, whole);
   equip(parts.stations, PartLayout(plan, whole.extent.limbs, parts.size).bytes);
@@ -122,11 +122,11 @@ void HostPipeline::run(const LoadedPlan& plan, const Call& given) {
     const u64 lanes = lanes_.size() / parts.stations;
     for (u64 first = index * parts.size; first < batch; first += parts.stations * parts.size) {
       run_part(plan, whole, first, std::min(parts.size, batch - first), *device_,
-               station.stream.get(), static_cast<std::byte*>(station.memory.data()),
+               station.stream.get(), static_cast<std::byte*>(station.memory.get()),
                std::span(lanes_).subspan(index * lanes, lanes));
     }
   });
-  if (stations_[0].memory.size() > most_kept_bytes) stations_.clear();
+  if (station_bytes_ > most_kept_bytes) stations_.clear();
 }
 
 }  // namespace nttforge

@@ -12,12 +12,12 @@ class HostPipeline {
   explicit HostPipeline(std::shared_ptr<Device> device);
 
   /// Returns when the output is complete. Bad input is refused before anything is written.
-  void run(const LoadedPlan& plan, const Call& given);
+  void run(const LoadedPlan& plan, const CheckedCall& given);
 
  private:
   struct Station {
     std::shared_ptr<void> stream;
-    Buffer memory;
+    std::shared_ptr<void> memory;
   };
 
   /// How a batch is cut.
@@ -31,6 +31,7 @@ class HostPipeline {
 
   std::shared_ptr<Device> device_;
   std::vector<Station> stations_;
+  u64 station_bytes_ = 0;
   std::vector<CopyLane> lanes_;
 };
 

@@ -30,8 +30,10 @@ void for_each_piece(Device& device, std::span<CopyLane> lanes, u64 total, Move m
   on_threads(threads, [&](u64 thread) {
     CopyLane& lane = lanes[thread];
     if (!lane.pinned) lane = {device.create_stream(), device.allocate_pinned(piece_bytes)};
-    for (u64 first = thread * piece_bytes; first < total; first += threads * piece_bytes)
+    for (u64 first = thread * piece_bytes; first < total; first += threads * piece_bytes) {
+      stop_if_interrupted();
       move(lane, first, std::min(piece_bytes, total - first));
+    }
   });
 }
 

@@ -4,8 +4,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <random>
-
 namespace nttforge {
 
 namespace fs = std::filesystem;
@@ -77,47 +75,17 @@ std::string read_text(const std::string& path) {
   return text;
 }
 
-OutputFile::OutputFile(const fs::path& path) : path_(path) {
-  std::error_code ignored;
-  const fs::file_status status = fs::status(path, ignored);
-  if (path == "-") {
-    file_ = FileDescriptor(dup(STDOUT_FILENO));
-  } else if (fs::exists(status) && !fs::is_regular_file(status)) {
-    file_ = FileDescriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC));
-  } else {
-    if (fs::exists(status)) path_ = fs::canonical(path);  // replace a link's target, not the link
-    draft_ = path_.parent_path() / formatted(".nttforge-{:08x}.part", std::random_device{}());
-    const auto mode = fs::exists(status) ? mode_t(status.permissions()) : mode_t{0666};
-    file_ = FileDescriptor(open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
-  }
-  if (file_.get() < 0) fail_with_errno("cannot write " + path.string());
-}
-
-OutputFile::~OutputFile() {
-  if (!draft_.empty()) unlink(draft_.c_str());
-}
-
-void OutputFile::commit() {
-  if (draft_.empty()) return;
-  if (rename(draft_.c_str(), path_.c_str()) != 0) fail_with_errno("cannot write " + path_.string());
-  draft_.clear();
-}
-
-void write_file(const fs::path& path, std::string_view bytes) {
-  OutputFile file(path);
-  file.write(bytes);
-  file.commit();
-}
-
 TemporaryFolder::TemporaryFolder() {
+  const Unbroken step;
   std::string pattern = environment("TMPDIR").value_or("/tmp") + "/nttforge-XXXXXX";
   if (mkdtemp(pattern.data()) == nullptr) fail_with_errno("cannot create the folder " + pattern);
   path_ = pattern;
-}
-
-TemporaryFolder::~TemporaryFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
+  removal_.emplace([this] {
+    // A process that has just been killed may still add a file.
+    std::error_code failure;
+    for (int attempt = 0; attempt == 0 || (failure && attempt < 10); ++attempt)
+      fs::remove_all(path_, failure);
+  });
 }
 
 }  // namespace nttforge

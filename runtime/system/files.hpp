@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "generator/leftovers.hpp"
 #include "generator/support.hpp"
 
 namespace nttforge {
@@ -45,35 +46,16 @@ std::string read_file(const std::filesystem::path& path);
 /// The same without a byte-order mark. Refuses UTF-16 by name.
 std::string read_text(const std::string& path);
 
-/// Appears under its name, whole, on `commit`; until then whatever had that name is untouched.
-/// A pipe or device is written directly, and "-" is standard output.
-class OutputFile {
- public:
-  explicit OutputFile(const std::filesystem::path& path);
-  ~OutputFile();
-
-  void write(std::string_view bytes) { write_all(file_.get(), bytes, path_.string()); }
-  void commit();
-
- private:
-  std::filesystem::path path_;
-  std::filesystem::path draft_;
-  FileDescriptor file_;
-};
-
-void write_file(const std::filesystem::path& path, std::string_view bytes);
-
 /// A private folder under $TMPDIR, removed with this object.
 class TemporaryFolder {
  public:
   TemporaryFolder();
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  ~TemporaryFolder();
 
   const std::filesystem::path& path() const { return path_; }
 
  private:
   std::filesystem::path path_;
+  std::optional<Leftover> removal_;
 };
 
 }  // namespace nttforge

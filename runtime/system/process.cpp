@@ -4,11 +4,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <csignal>
-
 namespace nttforge {
 
-Process::Process(const std::vector<std::string>& command, int input, int output, int errors) {
+Process::Process(const std::vector<std::string>& command, int input, int output, int errors,
+                 Group group)
+    : group_(group) {
   std::vector<std::string> words = command;
   std::vector<char*> argv(words.size() + 1);
   std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
@@ -18,7 +18,17 @@ Process::Process(const std::vector<std::string>& command, int input, int output,
   posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
-  const int error = posix_spawnp(&pid_, argv[0], &actions, nullptr, argv.data(), environ);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t none_blocked;
+  sigemptyset(&none_blocked);
+  posix_spawnattr_setsigmask(&attributes, &none_blocked);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETSIGMASK | (group == Group::own ? POSIX_SPAWN_SETSID : 0));
+  pid_t pid = 0;
+  const int error = posix_spawnp(&pid, argv[0], &actions, &attributes, argv.data(), environ);
+  pid_ = pid;
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0)
     fail<Error>("cannot start {}: {}", command[0], std::generic_category().message(error));
@@ -30,8 +40,8 @@ Process::~Process() {
   wait();
 }
 
-void Process::kill() const {
-  if (pid_ != 0) ::kill(pid_, SIGKILL);
+void Process::kill(int signal) const {
+  if (const pid_t pid = pid_; pid != 0) ::kill(group_ == Group::own ? -pid : pid, signal);
 }
 
 int Process::wait() {

@@ -1,12 +1,12 @@
 // What `db import` does before it writes anything.
-#include "tools/db/db.hpp"
+#include "tools/db/entry_checker.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace nttforge;
   std::vector<Entry> entries;
   try {
     entries = parse_plan_text({data, size});
-    for (const Entry& entry : entries) check_entry(entry);
+    for (const Entry& entry : entries) EntryChecker().check(entry);
   } catch (const InvalidInput&) {
     return 0;
   }

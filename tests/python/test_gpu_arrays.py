@@ -50,6 +50,34 @@ def test_cupy_views_and_graphs(plan, data):
         assert np.array_equal(y.get(stream), plan(data[::2]))
 
 
+def test_cupy_streams_may_be_short_lived(gpu, plan):
+    cupy = pytest.importorskip("cupy")
+    two_legs = gpu.plan(log_n=LOG_N, batch=256, schedule="4,4+4,4 lag=192")
+    inputs = [cupy.arange(i, i + (256 << LOG_N), dtype="u8") for i in range(20)]
+    expected = [two_legs(x) for x in inputs]
+    cupy.cuda.Device().synchronize()
+    for x in inputs:
+        with cupy.cuda.Stream(non_blocking=True):
+            two_legs(x, out=x)
+    cupy.cuda.Device().synchronize()
+    assert all((x == y).all() for x, y in zip(inputs, expected, strict=True))
+
+
+def test_a_cupy_graph_owns_its_workspace(gpu, plan, data):
+    cupy = pytest.importorskip("cupy")
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        x = cupy.asarray(data)
+        brief = gpu.plan(log_n=LOG_N, batch=4, schedule="4,4 / 4,4")
+        stream.begin_capture()
+        brief(x, out=x)
+        graph = stream.end_capture()
+        del brief
+        unrelated = [cupy.zeros_like(x) for _ in range(8)]
+        graph.launch(stream)
+        assert not any(array.any() for array in unrelated)
+        assert np.array_equal(x.get(stream), plan(data))
+
+
 def test_torch_work_stays_in_the_order_of_the_current_stream(plan, data):
     torch = pytest.importorskip("torch")
     with torch.cuda.stream(torch.cuda.Stream()):
@@ -57,12 +85,9 @@ def test_torch_work_stays_in_the_order_of_the_current_stream(plan, data):
         x = torch.zeros_like(source)
         torch.cuda._sleep(10**8)
         x += source
-        results = [
-            plan(x).cpu(),
-            plan(x.view(torch.uint64)).cpu(),
-            plan(x, out=x).cpu(),
-        ]
-    results.append(plan(source.cpu()))
+        x = x.view(torch.uint64)
+        results = [plan(x).cpu(), plan(x, out=x).cpu()]
+    results.append(plan(source.cpu().view(torch.uint64)))
     assert all(np.array_equal(y.numpy().view(np.uint64), plan(data)) for y in results)
 
 
@@ -79,7 +104,7 @@ def test_torch_captures_a_call_with_its_workspace(plan, data):
 
 def test_arrays_on_the_wrong_device_are_refused(plan):
     torch = pytest.importorskip("torch")
-    x = torch.zeros(1 << LOG_N, dtype=torch.int64, device="cuda")
+    x = torch.zeros(1 << LOG_N, dtype=torch.uint64, device="cuda")
     with pytest.raises(nttforge.InvalidInput, match="another device than the input"):
         plan(x, out=x.cpu())
     with pytest.raises(nttforge.InvalidInput, match="plan is for another device"):

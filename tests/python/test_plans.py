@@ -94,7 +94,9 @@ def test_a_call_picks_limbs_and_refuses_values_out_of_range(gpu):
         (np.zeros(24, np.uint64), r"shape \(24\); the plan takes \(batch, 8\)"),
         (np.zeros((8, 8), np.uint64).T, "C order"),
         (np.zeros((2, 8), np.uint64)[::-1], "C order"),
-        (np.zeros((0, 8), np.uint64), r"shape \(0, 8\)"),
+        (np.zeros((0, 7), np.uint64), r"shape \(0, 7\)"),
+        (np.zeros(8, object), "holds object, and must hold unsigned integers"),
+        (np.zeros(8, "u8,u1")["f0"], "aligned array|C order"),
         (np.zeros((), np.uint64), r"shape \(\)"),
     ],
 )
@@ -113,10 +115,29 @@ def test_an_unsuitable_call_is_refused(gpu, forward):
         forward(x, x)
     with pytest.raises(nttforge.InvalidInput, match="not an odd prime"):
         gpu.plan(modulus=15, log_n=1)
+    with pytest.raises(nttforge.InvalidInput, match="need the operation lde"):
+        gpu.plan(log_n=1, log_blowup=1)
+    with pytest.raises(nttforge.InvalidInput, match="`device`"):
+        nttforge.Context(device=-1)
     with pytest.raises(nttforge.InvalidInput, match="read-only"):
         forward(x, out=np.frombuffer(x.tobytes(), np.uint64))
     with pytest.raises(nttforge.InvalidInput, match="byte order"):
         forward(x.astype(">u8"))
+
+
+def test_an_empty_call_does_nothing(gpu, forward):
+    assert forward(np.zeros((0, 8), np.uint64)).shape == (0, 8)
+    lde = gpu.plan(log_n=3, batch=4, op="lde", layout="interleaved")
+    matrix = np.ones((16, 4), np.uint64)
+    assert lde(matrix[:8, :0]).shape == (16, 0)
+    lde(matrix[:8, :0], out=matrix[:, :0])
+    assert (matrix == 1).all()
+    basis = gpu.plan(modulus=[17, 97], log_n=2)
+    assert basis(np.zeros((3, 0, 4), np.uint32), limbs=[]).shape == (3, 0, 4)
+    with pytest.raises(nttforge.InvalidInput, match="shape"):
+        basis(np.zeros((3, 2, 4), np.uint32), limbs=[])
+    with pytest.raises(nttforge.InvalidInput, match="sequence of indices"):
+        basis(np.zeros((3, 1, 4), np.uint32), limbs=[-1])
 
 
 def test_threads_share_a_plan(forward):

@@ -1,5 +1,8 @@
 #include "tests/support/fixtures.hpp"
 
+#include <fstream>
+
+#include "tests/support/stand_in_device.hpp"
 #include "tools/check/gates.hpp"
 
 // The vendors' libraries keep memory until exit, and glibc leaks its copy of $LOCPATH.
@@ -44,7 +47,9 @@ Record record_of(const std::string& flags, const std::string& schedule, const st
 void OnEachDevice::SetUp() {
   const std::optional<DeviceInfo> info = find_device(on_host() ? "host" : "", 0);
   if (!on_host() && info->backend == Backend::host) GTEST_SKIP() << "there is no GPU";
-  engine_ = std::make_shared<Engine>(test_options(info->arch), open_device(*info));
+  engine_ = std::make_shared<Engine>(test_options(info->arch), GetParam() == "standin"
+                                                                   ? open_stand_in_device()
+                                                                   : open_device(*info));
 }
 
 testing::AssertionResult OnEachDevice::is_right(const Transform& transform,
@@ -94,6 +99,17 @@ std::vector<std::string> WithProgram::command_line(std::string_view arguments) c
   append(command, {"LSAN_OPTIONS=detect_leaks=0", own_folder() / "nttforge"});
   for (const std::string_view word : split(arguments, " ")) command.emplace_back(word);
   return command;
+}
+
+Finished WithProgram::in_shell(const std::string& script, std::string_view arguments) const {
+  std::vector<std::string> command{
+      "bash", "-o", "pipefail", "-c", formatted("cd {}; {}", path(""), script), "bash"};
+  append(command, command_line(arguments));
+  return run_process(command);
+}
+
+void WithProgram::overwrite(const std::string& file, const std::string& bytes) {
+  std::ofstream(file, std::ios::binary) << bytes;
 }
 
 void WithProgram::wrap_compiler(const std::string& script) {

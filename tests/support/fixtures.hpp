@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "runtime/system/output_file.hpp"
 #include "runtime/system/process.hpp"
 #include "tools/check/workbench.hpp"
 #include "tools/common/suite.hpp"
@@ -33,12 +34,13 @@ ContextOptions test_options(const std::string& arch);
 Record record_of(const std::string& flags, const std::string& schedule,
                  const std::string& device = "a card");
 
-/// Runs once on "host" and once on "gpu", which is whatever GPU is visible.
+/// Runs once on "host" and once on "gpu", which is whatever GPU is visible. A test that needs
+/// asynchronous streams takes "standin" in place of "host".
 class OnEachDevice : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override;
 
-  static bool on_host() { return GetParam() == "host"; }
+  static bool on_host() { return GetParam() != "gpu"; }
   Engine& engine() const { return *engine_; }
   Context context() const { return Context(engine_); }
 
@@ -58,6 +60,10 @@ class OnEachDevice : public testing::TestWithParam<std::string> {
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values("host", "gpu"), \
                            [](const auto& run) { return run.param; })
 
+#define RUN_ON_EACH_ASYNCHRONOUS_DEVICE(Suite)                         \
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values("standin", "gpu"), \
+                           [](const auto& run) { return run.param; })
+
 /// Runs the real program, with databases and a cache of its own.
 class WithProgram : public testing::Test {
  protected:
@@ -75,6 +81,12 @@ class WithProgram : public testing::Test {
     EXPECT_THAT(finished.errors, HasSubstr(cause));
     EXPECT_EQ(std::ranges::count(finished.errors, '\n'), 1) << finished.errors;
   }
+
+  /// Runs a bash script, in which "$@" is the program with `arguments`.
+  Finished in_shell(const std::string& script, std::string_view arguments) const;
+
+  /// Writes whatever it is given, where `write_file` would refuse.
+  static void overwrite(const std::string& file, const std::string& bytes);
 
   std::string path(std::string_view name) const { return folder_.path() / name; }
 

@@ -52,7 +52,7 @@ class Benchmark {
     check_latest_output(bench, checked_outputs);
 
     result.pass_ms = timer.passes(*loaded, cold);
-    result.floor_ms = Floor::of(transform, engine_.target()).milliseconds();
+    result.floor_ms = Floor::of(transform, engine_.ceilings()).milliseconds();
     for (const Pass& pass : loaded->passes())
       result.physical_bytes += double(estimate(transform, engine_.target(), pass).bytes +
                                       pass.table_bytes * transform.extent.limbs);

@@ -105,6 +105,8 @@ std::string csv_text(const std::vector<BenchResult>& results) {
 
 BenchFiles::BenchFiles(const std::string& json_path, const std::string& csv_path)
     : use_standard_output_(json_path == "-" || csv_path == "-") {
+  if (!json_path.empty() && json_path == csv_path)
+    fail("--json-out and --csv-out are both {}, so one would be lost", quote(json_path));
   if (!json_path.empty()) json_.emplace(json_path);
   if (!csv_path.empty()) csv_.emplace(csv_path);
 }

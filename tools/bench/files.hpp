@@ -1,7 +1,7 @@
 // Benchmark results in the JSON and CSV formats of ROCm's primbench.
 #pragma once
 
-#include "runtime/system/files.hpp"
+#include "runtime/system/output_file.hpp"
 #include "tools/bench/bench.hpp"
 
 namespace nttforge {

@@ -52,13 +52,10 @@ Timer::Graph Timer::record(const Plan& plan, double milliseconds) {
   // A GPU is worth timing over whole turns of the buffers; an emulator is far too slow for that.
   const bool slow = one_call > 20 * milliseconds;
   const auto calls = unsigned(slow ? 1 : ceil_div(u64(wanted), calls_.size()) * calls_.size());
-  // A queue of its own gives each graph a workspace that lives just as long as it does.
-  const auto queue = std::make_shared<Queue>(bench_.engine().device(), bench_.stream());
-  queue->reserve(plan);
-  const Action launch = device_.record(bench_.stream(), [this, queue, plan, calls] {
-    for (unsigned i = 0; i < calls; ++i) queue->execute(plan, calls_[i % calls_.size()]);
+  const GraphLauncher replay = device_.record(bench_.stream(), [this, plan, calls] {
+    for (unsigned i = 0; i < calls; ++i) bench_.queue().execute(plan, calls_[i % calls_.size()]);
   });
-  return {plan, [queue, launch] { launch(); }, calls, one_call};
+  return {[this, plan, replay] { replay(bench_.stream()); }, calls, one_call};
 }
 
 std::vector<double> Timer::steady(const Graph& graph, unsigned samples) {
@@ -95,11 +92,13 @@ std::vector<double> Timer::single(const Plan& plan, unsigned samples, bool cold)
 }
 
 std::vector<double> Timer::passes(const LoadedPlan& plan, bool cold) {
-  const CheckedCall call = plan.check(calls_[0]);
+  const CheckedCall call = plan.check(calls_[0], Memory::device).value();
+  PendingWork::Entry entry(plan.pending_work(), bench_.stream(), device_.identify(bench_.stream()));
   const Buffer workspace(bench_.engine().device(), call.workspace_bytes);
+  const Scratch scratch{workspace.data(), entry.counters()};
   const auto launcher = [&](std::size_t first, std::size_t count) {
     return [&, steps = std::span(call.route.launches).subspan(first, count)] {
-      plan.launch_steps(call, steps, bench_.stream(), workspace.data());
+      plan.launch_steps(call, steps, bench_.stream(), scratch);
     };
   };
   std::vector<double> times(plan.passes().size());

@@ -26,7 +26,6 @@ class Timer {
  public:
   /// A graph of many calls, over buffers that take turns so that large data never stays cached.
   struct Graph {
-    Plan plan;
     Action launch;
     unsigned calls;
     double lone_call_ms;

@@ -9,6 +9,14 @@ Integer parse_value(std::string_view text) {
   if (text.size() > 2 && text.front() == '"' && text.back() == '"')
     text = text.substr(1, text.size() - 2);
   const std::size_t point = text.find_first_not_of("0123456789");
+  const bool is_padded =
+      text.starts_with('0') && text.find_first_not_of('0') != std::string_view::npos;
+  const bool has_letters = text.find_first_of("abcdfABCDF") != std::string_view::npos;
+  if ((is_padded || has_letters) &&
+      text.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos) {
+    fail("{} looks like hexadecimal with no 0x: add that, or write decimal with no leading zeros",
+         quote(text));
+  }
   if (point != 0 && point != std::string_view::npos &&
       std::string_view(".eE").find(text[point]) != std::string_view::npos)
     fail("{} is not written as an integer, and may have lost digits: save plain digits",

@@ -4,7 +4,7 @@
 #include "generator/names.hpp"
 #include "generator/problem/transform.hpp"
 #include "generator/reference/words.hpp"
-#include "runtime/system/files.hpp"
+#include "runtime/system/output_file.hpp"
 
 namespace nttforge {
 

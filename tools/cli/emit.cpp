@@ -1,5 +1,5 @@
 #include "runtime/engine.hpp"
-#include "runtime/system/files.hpp"
+#include "runtime/system/output_file.hpp"
 #include "tools/cli/commands.hpp"
 
 namespace nttforge {

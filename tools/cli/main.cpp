@@ -2,6 +2,7 @@
 
 #include "tools/bench/bench.hpp"
 #include "tools/cli/commands.hpp"
+#include "tools/cli/signals.hpp"
 #include "tools/db/db.hpp"
 #include "tools/explain/explain.hpp"
 #include "tools/probe/probe.hpp"
@@ -266,6 +267,7 @@ int complain(std::string_view message, int status) {
 int main(int argc, char** argv) {
   using namespace nttforge;
   try {
+    const TidyOnSignals tidy;
     return CommandLine().run(argc, argv);
   } catch (const InvalidInput& error) {
     return complain(error.what(), bad_input);

@@ -10,6 +10,11 @@ std::string trimmed(std::string_view text) {
              : std::string(text.substr(first, text.find_last_not_of(" \t") + 1 - first));
 }
 
+bool ends_cell(std::string_view rest, char separator) {
+  const std::size_t next = rest.find_first_not_of(' ');
+  return next == std::string_view::npos || contains(std::array{separator, '\r', '\n'}, rest[next]);
+}
+
 }  // namespace
 
 std::vector<CsvRow> parse_csv(std::string_view text, char separator) {
@@ -26,6 +31,9 @@ std::vector<CsvRow> parse_csv(std::string_view text, char separator) {
       cell += text[i++];
     } else if (letter == '"' && (in_quotes || trimmed(cell).empty())) {
       in_quotes = !in_quotes;
+      // A stray quote would otherwise pair with the next cell's, and swallow the rows between.
+      const bool spans_lines = !in_quotes && line > rows.back().line;
+      if (spans_lines && !ends_cell(text.substr(i + 1), separator)) rows.back().is_unclosed = true;
     } else if (!in_quotes && ends_line) {
       rows.push_back({line, {""}});
     } else if (!in_quotes && letter == separator) {
@@ -34,6 +42,7 @@ std::vector<CsvRow> parse_csv(std::string_view text, char separator) {
       cell += letter;
     }
   }
+  if (in_quotes) rows.back().is_unclosed = true;
   for (CsvRow& row : rows) std::ranges::transform(row.cells, row.cells.begin(), trimmed);
   std::erase_if(
       rows, [](const CsvRow& row) { return std::ranges::all_of(row.cells, &std::string::empty); });

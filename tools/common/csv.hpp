@@ -7,6 +7,7 @@ namespace nttforge {
 struct CsvRow {
   unsigned line;
   std::vector<std::string> cells;  ///< Unquoted and trimmed.
+  bool is_unclosed = false;        ///< A quote in it is, so it has taken in later lines.
 };
 
 /// Leaves out rows that are all blank.

@@ -25,6 +25,13 @@ std::optional<Columns> as_header(std::vector<std::string> cells) {
   return name && flags ? std::optional(Columns{*name, *flags}) : std::nullopt;
 }
 
+/// A row that has flags is never passed over as a title or a comment, whatever it starts with.
+bool has_flags(const CsvRow& row) {
+  return std::ranges::any_of(row.cells, [](const std::string& cell) {
+    return cell.starts_with("--") && std::isalpha(static_cast<unsigned char>(cell[2])) != 0;
+  });
+}
+
 std::vector<Workload> workloads_in(const CsvRow& row, const CsvRow& header, Columns columns) {
   if (row.cells.size() <= std::max(columns.name, columns.flags)) fail("the row has too few cells");
   const auto last_used =
@@ -43,9 +50,12 @@ std::vector<Workload> parse_suite(std::string_view text, const std::string& orig
         rows, [](const CsvRow& row) { return as_header(row.cells).has_value(); });
     if (header == rows.end()) continue;
     std::vector<Workload> workloads;
-    for (auto row = header + 1; row != rows.end(); ++row) {
+    for (auto row = rows.begin(); row != rows.end(); ++row) {
       try {
-        if (row->cells[0].starts_with('#') || row->cells == header->cells) continue;
+        if (row->is_unclosed) fail("a quote is not closed");
+        if (row < header && has_flags(*row)) fail("the row stands above the header");
+        const bool is_remark = row < header || (row->cells[0].starts_with('#') && !has_flags(*row));
+        if (is_remark || row->cells == header->cells) continue;
         append(workloads, workloads_in(*row, *header, *as_header(header->cells)));
       } catch (const InvalidInput& error) {
         fail("{}, line {}: {}", origin, row->line, error.what());

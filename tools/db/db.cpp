@@ -1,10 +1,10 @@
 #include "tools/db/db.hpp"
 
-#include <set>
-
 #include "runtime/digest.hpp"
 #include "runtime/engine.hpp"
-#include "runtime/system/files.hpp"
+#include "runtime/system/output_file.hpp"
+#include "tools/common/staleness.hpp"
+#include "tools/db/entry_checker.hpp"
 #include "tools/db/folder.hpp"
 #include "tuning_db/tuning_db.hpp"
 
@@ -14,36 +14,13 @@ namespace {
 namespace fs = std::filesystem;
 using Access = TuningDb::Access;
 
-fs::path folder_of(const Request& request) {
-  fs::path folder = Settings::of(request.context).database;
-  if (folder.empty())
-    fail<Error>("there is no database folder: pass --db, or set NTTFORGE_DB or HOME");
-  return folder;
-}
-
-bool is_wanted(const Request& request, const std::string& arch) {
-  return request.context.arch.empty() || Target::named(request.context.arch).arch == arch;
-}
-
-std::vector<fs::path> databases_in(const Request& request, const fs::path& folder) {
-  std::vector<fs::path> files = database_files(folder);
-  std::erase_if(files, [&](const fs::path& file) { return !is_wanted(request, file.stem()); });
-  return files;
-}
-
-std::vector<Entry> own_entries(const Request& request, bool with_trials) {
-  std::vector<Entry> entries;
-  for (const fs::path& file : databases_in(request, folder_of(request)))
-    append(entries, entries_of(file, with_trials));
-  return entries;
-}
-
 /// Nothing is stored unless every entry is sound.
 int absorb(const Request& request, const std::vector<Entry>& entries) {
   std::map<std::string, std::vector<const Entry*>> by_arch;
+  EntryChecker checker;
   for (const Entry& entry : entries) {
     if (!is_wanted(request, entry.arch)) continue;
-    check_entry(entry);
+    checker.check(entry);
     by_arch[entry.arch].push_back(&entry);
   }
   if (by_arch.empty()) fail("there are no records to take");
@@ -78,7 +55,8 @@ std::vector<std::string> faults_of(const fs::path& file) {
   attempt([&] {
     const TuningDb database(file, Access::read);
     database.check_integrity();
-    for (const Entry& entry : entries_of(file, true)) attempt([&] { check_entry(entry); });
+    EntryChecker checker;
+    for (const Entry& entry : entries_of(file, true)) attempt([&] { checker.check(entry); });
     for (const std::string& key : database.source_digests()) {
       const PackedCode code = database.code(key).value();
       if (digest(code.bytes) != code.code_digest)
@@ -88,7 +66,8 @@ std::vector<std::string> faults_of(const fs::path& file) {
   return faults;
 }
 
-/// Null if the architecture's compiler is not here, so that nothing can be called outdated.
+}  // namespace
+
 std::unique_ptr<Engine> engine_with_compiler(const Request& request, const std::string& arch) {
   ContextOptions options = request.context;
   options.arch = arch;
@@ -98,21 +77,6 @@ std::unique_ptr<Engine> engine_with_compiler(const Request& request, const std::
     return engine;
   } catch (const Error&) {
     return nullptr;
-  }
-}
-
-}  // namespace
-
-void check_entry(const Entry& entry) {
-  const Record& record = entry.record;
-  try {
-    const Transform transform = workload_of(record.problem).transform;
-    if (transform.shape.key() != record.shape || transform.batch_bucket() != record.bucket)
-      fail("its shape or bucket is another problem's");
-    if (!entry.is_trial && !record.has_time()) fail("a winner must be measured or estimated");
-    lower(transform.shape, Target::named(entry.arch), Schedule::parse(record.schedule));
-  } catch (const InvalidInput& error) {
-    fail("the {} record for {}: {}", entry.arch, quote(record.problem), error.what());
   }
 }
 
@@ -126,13 +90,13 @@ int db_list(const Request& request, const DbOptions& /*options*/) {
       print_line("  {}\n    {:.4g} ms {}{}{}{}\n    {}", winner.problem, winner.milliseconds,
                  name_of(winner.outcome), winner.device.empty() ? "" : " on " + winner.device,
                  winner.is_noisy() ? ", noisy" : "",
-                 engine && engine->is_outdated(winner.toolchain) ? ", due for a retune" : "",
+                 engine && Staleness(*engine).is_stale(winner) ? ", due for a retune" : "",
                  winner.schedule);
     }
   };
-  const std::vector<fs::path> files = databases_in(request, folder_of(request));
+  const std::vector<fs::path> files = files_in_use(request);
   for (const fs::path& file : files)
-    list(file.string(), arch_of(file), TuningDb(file, Access::read).winners());
+    list(file.string(), file.stem(), TuningDb(file, Access::read).winners());
   if (files.empty()) report("{} holds no tuned plans", folder_of(request).string());
   if (request.context.arch.empty() || !request.context.shipped_plans) return 0;
   const std::string arch = Target::named(request.context.arch).arch;
@@ -141,8 +105,13 @@ int db_list(const Request& request, const DbOptions& /*options*/) {
 }
 
 int db_export(const Request& request, const DbOptions& options) {
-  write_file(options.output.empty() ? "-" : options.output,
-             plan_text(own_entries(request, options.trials)));
+  OutputFile output(options.output.empty() ? "-" : options.output);
+  std::vector<Entry> entries;
+  for (const fs::path& file : files_in_use(request))
+    append(entries, entries_of(file, options.trials));
+  if (entries.empty()) fail<Error>("{} holds no plans to export", folder_of(request).string());
+  output.write(plan_text(std::move(entries)));
+  output.commit();
   return 0;
 }
 
@@ -164,16 +133,23 @@ int db_merge(const Request& request, const DbOptions& options) {
   std::vector<Entry> entries;
   for (const fs::path source : options.inputs) {
     if (!fs::exists(source)) fail("{} does not exist", source.string());
-    for (const fs::path& file :
-         fs::is_directory(source) ? databases_in(request, source) : std::vector{source}) {
-      append(entries, entries_of(file, true));
+    if (!fs::is_directory(source)) {
+      append(entries, entries_of(source, true, request.context.arch));
+      continue;
+    }
+    for (const fs::path& file : database_files(source)) {
+      try {
+        append(entries, entries_of(file, true));
+      } catch (const InvalidInput& unknown_arch) {
+        report("{}; it is left out", unknown_arch.what());
+      }
     }
   }
   return absorb(request, entries);
 }
 
 int db_check(const Request& request, const DbOptions& /*options*/) {
-  const std::vector<fs::path> files = databases_in(request, folder_of(request));
+  const std::vector<fs::path> files = named_files(request);
   if (files.empty()) fail<Error>("{} holds no database", folder_of(request).string());
   bool sound = true;
   for (const fs::path& file : files) {
@@ -183,25 +159,6 @@ int db_check(const Request& request, const DbOptions& /*options*/) {
     sound = sound && faults.empty();
   }
   return sound ? 0 : 1;
-}
-
-int db_prune(const Request& request, const DbOptions& options) {
-  for (const fs::path& file : databases_in(request, folder_of(request))) {
-    TuningDb database(file, Access::write);
-    const auto problem_of = [](const Record& trial) {
-      return std::tuple{trial.shape, trial.bucket, trial.device};
-    };
-    std::vector<Record> trials = database.trials();
-    sort_by(trials, [](const Record& trial) { return trial.milliseconds; });
-    std::map<std::tuple<std::string, unsigned, std::string>, unsigned> kept;
-    std::set<Record> slow;
-    for (const Record& trial : trials) {
-      if (trial.has_time() && ++kept[problem_of(trial)] > options.keep) slow.insert(trial);
-    }
-    print_line("{}: deleted {} trials", file.string(),
-               database.prune_trials([&](const Record& trial) { return !slow.contains(trial); }));
-  }
-  return 0;
 }
 
 }  // namespace nttforge

@@ -1,6 +1,7 @@
 // `nttforge db`. Each command covers every database in the folder, or the one that --arch names.
 #pragma once
 
+#include "runtime/engine.hpp"
 #include "tools/common/request.hpp"
 #include "tuning_db/plan_text.hpp"
 
@@ -21,7 +22,7 @@ int db_check(const Request& request, const DbOptions& options);
 int db_prune(const Request& request, const DbOptions& options);
 int db_pack(const Request& request, const DbOptions& options);
 
-/// Throws InvalidInput unless the entry's flags, key and schedule agree with each other.
-void check_entry(const Entry& entry);
+/// Null if the architecture's compiler is not here, so that nothing can be called stale.
+std::unique_ptr<Engine> engine_with_compiler(const Request& request, const std::string& arch);
 
 }  // namespace nttforge

@@ -1,8 +1,9 @@
 #include <set>
 
 #include "runtime/loaded_plan.hpp"
-#include "runtime/system/files.hpp"
+#include "runtime/system/output_file.hpp"
 #include "tools/db/db.hpp"
+#include "tools/db/entry_checker.hpp"
 #include "tuning_db/tuning_db.hpp"
 
 namespace nttforge {
@@ -10,39 +11,58 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The user's winners and, for the problems asked for, whatever the loader picks.
-std::vector<std::pair<Transform, Choice>> plans_to_pack(const Engine& engine,
-                                                        const Request& request,
-                                                        const std::vector<Record>& winners) {
-  std::vector<std::pair<Transform, Choice>> plans;
-  for (const Record& winner : winners) {
-    check_entry({engine.target().arch, false, winner});
-    plans.emplace_back(workload_of(winner.problem).transform,
-                       Choice{Schedule::parse(winner.schedule)});
-  }
-  if (!request.flags.empty() || !request.suite.empty()) {
-    for (const Workload& workload : request.workloads()) {
-      // A pack holds no probes, so its loader will go by the listed speeds.
-      const Target listed = Target::named(engine.target().arch);
-      plans.emplace_back(workload.transform, best_choice(workload.transform, listed, engine.model(),
-                                                         engine.settings()));
-    }
-  }
-  if (plans.empty())
-    fail("there is nothing to pack for {}: tune first, or name a problem or a suite",
-         engine.target().arch);
-  return plans;
-}
-
 /// A pack serves all primes of the same width, whether or not they fold.
 void add_code(TuningDb& pack, Engine& builder, const Transform& transform,
               const Schedule& schedule) {
   const unsigned bits = std::ranges::max(transform.limbs, {}, &Limb::modulus).modulus.bit_width();
   Shape shape = transform.shape;
+  std::vector<PackedCode> codes;
   for (const WordClass& words : transform.shape.words.for_all_primes_of(bits)) {
     shape.words = words;
     for (const Kernel& kernel : plan_kernels(shape, builder.target(), schedule))
-      pack.add_code(builder.code(kernel));
+      codes.push_back(builder.code(kernel));
+  }
+  pack.atomically([&] {
+    for (const PackedCode& code : codes) pack.add_code(code);
+  });
+}
+
+void add_plan(TuningDb& pack, Engine& builder, const Transform& transform, const Choice& choice) {
+  // With the card at hand the code is checked now, and not by every process that loads it.
+  const Schedule schedule =
+      builder.device() ? builder.plan(transform, choice)->choice().schedule : choice.schedule;
+  for (const Schedule& packed : std::set{choice.schedule, schedule})
+    add_code(pack, builder, transform, packed);
+}
+
+/// The user's winners and, for the problems asked for, whatever the loader picks.
+void fill(TuningDb& pack, Engine& builder, const Engine& chooser, const Request& request,
+          const std::vector<Record>& winners) {
+  std::vector<Workload> workloads;
+  if (!request.flags.empty() || !request.suite.empty()) workloads = request.workloads();
+  EntryChecker checker;
+  for (const Record& winner : winners) {
+    checker.check({builder.target().arch, false, winner});
+    const Workload workload = workload_of(winner.problem);
+    try {
+      add_plan(pack, builder, workload.transform, {Schedule::parse(winner.schedule)});
+      pack.offer_winner(winner);
+    } catch (const Error& error) {
+      report("the winner for {} is left out: {}", winner.problem, error.what());
+    }
+    workloads.push_back(workload);  // a shipped plan may outrank it
+  }
+  if (workloads.empty()) {
+    fail("there is nothing to pack for {}: tune first, or name a problem or a suite",
+         builder.target().arch);
+  }
+  for (const Workload& workload : workloads) {
+    chooser.try_choices(workload.transform, {}, [&](const Choice& choice) {
+      // A pack holds no probes, so its loader will go by the listed speeds.
+      const Target listed = Target::named(chooser.target().arch);
+      add_plan(pack, builder, workload.transform,
+               choice.record ? choice : heuristic_choice(workload.transform, listed));
+    });
   }
 }
 
@@ -55,7 +75,8 @@ int db_pack(const Request& request, const DbOptions& options) {
   const fs::path destination = TuningDb::file_in(options.output, target.arch);
   // A pack has no trials, and its winners may be fewer.
   if (fs::exists(destination) &&
-      (destination == source || !TuningDb(destination, TuningDb::Access::read).trials().empty() ||
+      ((source && fs::equivalent(destination, *source)) ||
+       !TuningDb(destination, TuningDb::Access::read).trials().empty() ||
        TuningDb(destination, TuningDb::Access::read).source_digests().empty())) {
     fail("{} is a tuning database, and packing would replace it: choose another folder",
          destination.string());
@@ -70,22 +91,11 @@ int db_pack(const Request& request, const DbOptions& options) {
   const TemporaryFolder draft;
   const fs::path draft_file = TuningDb::file_in(draft.path(), target.arch);
   TuningDb pack(draft_file, TuningDb::Access::write);
-  pack.atomically([&] {
-    for (const Record& winner : winners) pack.offer_winner(winner);
-    for (const auto& [transform, choice] : plans_to_pack(engine, request, winners)) {
-      // With the card at hand the code is checked now, and not by every process that loads it.
-      const Schedule schedule =
-          builder.device() ? builder.plan(transform, choice)->choice().schedule : choice.schedule;
-      for (const Schedule& packed : std::set{choice.schedule, schedule})
-        add_code(pack, builder, transform, packed);
-    }
-  });
+  fill(pack, builder, engine, request, winners);
 
   fs::create_directories(options.output);
-  write_file(destination, read_file(draft_file));
-  fs::permissions(destination,
-                  fs::perms::owner_read | fs::perms::group_read | fs::perms::others_read);
-  print_line("{}: {} winners and {} kernels, {}", destination.string(), winners.size(),
+  write_file(destination, read_file(draft_file), OutputFile::Kind::pack);
+  print_line("{}: {} winners and {} kernels, {}", destination.string(), pack.winners().size(),
              pack.source_digests().size(), size_text(fs::file_size(destination)));
   return 0;
 }

@@ -3,6 +3,7 @@
 #include "generator/lowering/route.hpp"
 #include "generator/parallel.hpp"
 #include "generator/search/floor.hpp"
+#include "tools/common/staleness.hpp"
 #include "tools/explain/launch_totals.hpp"
 #include "tools/explain/profiler.hpp"
 
@@ -89,13 +90,13 @@ ordered_json describe_kernel(Engine& engine, const Transform& transform, const P
   return description;
 }
 
-}  // namespace
-
-ordered_json describe_plan(Engine& engine, const Request& request, const Transform& transform,
-                           std::string_view forced) {
-  Choice choice = engine.choose(transform, forced);
-  if (engine.is_outdated(choice.toolchain))
-    choice.reason += "; due for a retune, since that was with " + choice.toolchain;
+ordered_json describe_choice(Engine& engine, const Request& request, const Transform& transform,
+                             Choice choice) {
+  if (Staleness staleness(engine); choice.record && staleness.is_stale(*choice.record)) {
+    choice.reason +=
+        "; due for a retune, since that was with " +
+        (staleness.has_other_tools(*choice.record) ? choice.record->toolchain : "other code");
+  }
   const std::vector<Pass> passes = lower(transform.shape, engine.target(), choice.schedule);
   std::vector<ordered_json> kernels(passes.size());
   on_threads(passes.size(),
@@ -106,7 +107,7 @@ ordered_json describe_plan(Engine& engine, const Request& request, const Transfo
     return Route::of(transform.shape, passes, in_place)
         .workspace_bytes(transform.shape, transform.extent);
   };
-  const Floor floor = Floor::of(transform, engine.target());
+  const Floor floor = Floor::of(transform, engine.ceilings());
   return {{"problem", transform.describe()},
           {"arch", engine.target().arch},
           {"floor_ms", floor.milliseconds()},
@@ -120,6 +121,17 @@ ordered_json describe_plan(Engine& engine, const Request& request, const Transfo
           {"estimated_ms", milliseconds},
           {"kernels", kernels},
           {"profiler_commands", profiler_commands(request, engine.target(), choice.schedule)}};
+}
+
+}  // namespace
+
+ordered_json describe_plan(Engine& engine, const Request& request, const Transform& transform,
+                           std::string_view forced) {
+  ordered_json description;
+  engine.try_choices(transform, forced, [&](const Choice& choice) {
+    description = describe_choice(engine, request, transform, choice);
+  });
+  return description;
 }
 
 }  // namespace nttforge

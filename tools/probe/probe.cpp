@@ -133,7 +133,8 @@ class Prober {
       for (unsigned i = 0; i < count; ++i) launch();
     };
     note("launch in a stream", 1e3 * milliseconds(many) / count, "us");
-    note("launch in a graph", 1e3 * milliseconds(device_.record(stream(), many)) / count, "us");
+    const GraphLauncher replay = device_.record(stream(), many);
+    note("launch in a graph", 1e3 * milliseconds([&] { replay(stream()); }) / count, "us");
   }
 
   Engine& engine_;

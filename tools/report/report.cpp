@@ -4,7 +4,7 @@
 
 #include "generator/target.hpp"
 #include "runtime/settings.hpp"
-#include "runtime/system/files.hpp"
+#include "runtime/system/output_file.hpp"
 #include "tools/db/folder.hpp"
 #include "tools/report/studies.hpp"
 
@@ -15,8 +15,12 @@ namespace {
 std::vector<Entry> entries_to_report(const Request& request) {
   const Settings settings = Settings::of(request.context);
   std::vector<Entry> entries;
-  for (const std::filesystem::path& file : database_files(settings.database))
-    append(entries, entries_of(file, true));
+  if (!settings.database.empty()) {
+    Request all = request;
+    all.context.arch.clear();
+    for (const std::filesystem::path& file : files_in_use(all))
+      append(entries, entries_of(file, true));
+  }
   if (!settings.shipped_plans) return entries;
   for (const auto& [file, text] : embedded_plans()) append(entries, parse_plan_text(text));
   return entries;

@@ -9,9 +9,9 @@
 
 namespace nttforge {
 
-CompilePool::CompilePool(std::vector<std::string> command, unsigned workers,
+CompilePool::CompilePool(std::vector<std::string> command, const Target& target, unsigned workers,
                          std::chrono::milliseconds patience)
-    : command_(std::move(command)), patience_(patience) {
+    : command_(std::move(command)), control_(compare_kernel(target)), patience_(patience) {
   for (unsigned i = 0; i < workers; ++i)
     threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
 }
@@ -40,6 +40,17 @@ std::size_t CompilePool::unfinished() {
 
 void CompilePool::work(const std::stop_token& stop) {
   std::optional<Worker> worker;
+  const auto compile = [&](const Kernel& kernel) {
+    if (stop.stop_requested()) throw Mishap("the sweep is over");
+    try {
+      if (!worker) worker.emplace(command_);
+      worker->send({kernel.name, kernel.source, kernel.wave, kernel.cu_mode});
+      return from_binary(worker->receive(patience_, stop));
+    } catch (const Error&) {
+      worker.reset();
+      throw;
+    }
+  };
   std::unique_lock lock(mutex_);
   while (submitted_.wait(lock, stop, [&] { return !waiting_.empty(); }) && !stop.stop_requested()) {
     Job job = std::move(waiting_.front());
@@ -47,13 +58,10 @@ void CompilePool::work(const std::stop_token& stop) {
     ++running_;
     lock.unlock();
     try {
-      if (!worker) worker.emplace(command_);
-      const Kernel& kernel = job.kernel;
-      worker->send({kernel.name, kernel.source, kernel.wave, kernel.cu_mode});
-      job.code.set_value(from_binary(worker->receive(patience_, stop)));
+      job.code.set_value(
+          attempt_fairly([&] { return compile(job.kernel); }, [&] { compile(control_); }));
     } catch (const Error&) {
       job.code.set_exception(std::current_exception());
-      worker.reset();
     }
     lock.lock();
     --running_;

@@ -12,12 +12,13 @@ namespace nttforge {
 
 class CompilePool {
  public:
-  /// `command` starts a process that calls `serve_compiles`.
-  CompilePool(std::vector<std::string> command, unsigned workers,
+  /// `command` starts a process that calls `serve_compiles` for `target`.
+  CompilePool(std::vector<std::string> command, const Target& target, unsigned workers,
               std::chrono::milliseconds patience);
   ~CompilePool();
 
-  /// The future gives the code object, or throws Error with what became of the compiler.
+  /// The future gives the code object, or throws Error with what became of the compiler. Unless
+  /// that is a Mishap or OutOfMemory, the kernel is at fault.
   std::shared_future<std::string> submit(Kernel kernel);
 
   /// Gives empty code for the kernels that no worker has started on.
@@ -35,6 +36,7 @@ class CompilePool {
   void work(const std::stop_token& stop);
 
   std::vector<std::string> command_;
+  Kernel control_;
   std::chrono::milliseconds patience_;
   std::mutex mutex_;
   std::condition_variable_any submitted_;

@@ -62,8 +62,7 @@ class DeviceJudge final : public Judge {
         right.emplace(i, std::pair{timer_->record(plan, final_graph_ms), Samples{}});
     }
     for (unsigned round = 0; round < final_rounds; ++round) {
-      for (auto& [i, timing] : right)
-        timing.second.add(timer_->steady(timing.first, samples_per_round));
+      for (auto& [i, timing] : right) timing.second.add(time_and_rest(timing.first));
     }
     std::vector<Verdict> verdicts(finalists.size(), wrong_result());
     for (const auto& [i, timing] : right) verdicts[i] = verdict_of(timing.second);
@@ -71,6 +70,15 @@ class DeviceJudge final : public Judge {
   }
 
  private:
+  /// A trial is a short burst between checks, at the card's full clock. A tenth of a second of
+  /// unbroken work brings on its power cap, so the finals rest as long as they work.
+  std::vector<double> time_and_rest(const Timer::Graph& graph) {
+    const auto start = std::chrono::steady_clock::now();
+    std::vector<double> times = timer_->steady(graph, samples_per_round);
+    std::this_thread::sleep_for(std::chrono::steady_clock::now() - start);
+    return times;
+  }
+
   /// Most candidates share all but one kernel with one of the last few.
   Plan load(const Candidate& candidate) {
     constexpr std::size_t most_kept = 64;

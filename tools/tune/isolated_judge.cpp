@@ -43,6 +43,7 @@ class IsolatedJudge final : public Judge {
 
   void open(const Workload& workload) override {
     flags_ = workload.flags;
+    sound_.reset();
     if (opening_) worker_.reset();
     send_problem();
   }
@@ -55,8 +56,23 @@ class IsolatedJudge final : public Judge {
 
   Verdict judge(const Candidate& candidate, double best_milliseconds) override {
     finish_opening();
+    const auto judge_one = [&](const Candidate& one) -> Verdict {
+      return ask({{"judge", one}, {"best", best_milliseconds}}, patience_);
+    };
+    // Opening the problem anew runs kernels too, and is all the control that there is at first.
+    const auto control = [&] {
+      finish_opening();
+      if (sound_ && sound_->schedule != candidate.schedule) judge_one(*sound_);
+    };
     try {
-      return ask({{"judge", candidate}, {"best", best_milliseconds}}, patience_);
+      Verdict verdict = attempt_fairly([&] { return judge_one(candidate); }, control);
+      if (verdict.outcome == Outcome::measured && verdict.milliseconds < best_milliseconds)
+        sound_ = candidate;
+      return verdict;
+    } catch (const Mishap&) {
+      throw;
+    } catch (const OutOfMemory&) {
+      throw;
     } catch (const WorkerHung& error) {
       return {.outcome = Outcome::hung, .detail = error.what()};
     } catch (const Error& error) {
@@ -107,6 +123,7 @@ class IsolatedJudge final : public Judge {
   std::chrono::milliseconds patience_;
   std::string flags_;
   std::optional<Worker> worker_;
+  std::optional<Candidate> sound_;  ///< One that has worked on this problem.
   bool opening_ = false;
 };
 

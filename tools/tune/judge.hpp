@@ -33,7 +33,8 @@ class Judge {
   virtual void open(const Workload& workload) = 0;
   virtual bool is_ready() { return true; }
 
-  /// May spend less on a candidate that is clearly slower than `best_milliseconds`.
+  /// May spend less on a candidate that is clearly slower than `best_milliseconds`. Trouble that is
+  /// not the candidate's own fault is thrown, and is never a verdict.
   virtual Verdict judge(const Candidate& candidate, double best_milliseconds) = 0;
 
   /// A closer look at the finalists.

@@ -125,9 +125,15 @@ unsigned tune_all(Tuner& tuner, const std::vector<Workload>& workloads, Clock::t
                result.winner.schedule);
     if (result.resumed > 0)
       report("{}: {} of those trials are from earlier runs", name, result.resumed);
+    if (result.winner.is_noisy()) {
+      report(
+          "{}: its times scatter by {:.0f}%, so any clean plan comes before it. Is the device "
+          "busy? Tune again when it is idle",
+          name, 100 * result.winner.noise);
+    }
     if (!result.stored)
       report("{}: the stored plan stays, since it is {}", name,
-             result.winner.is_noisy() ? "cleaner: the device seems busy" : "faster");
+             result.winner.is_noisy() ? "cleaner or faster" : "faster");
     wrong += result.wrong;
   });
   return wrong;
@@ -156,7 +162,7 @@ int tune_command(const Request& request, const TuneOptions& options) {
   announce(engine, file);
 
   const std::string program = std::filesystem::read_symlink("/proc/self/exe");
-  CompilePool pool({program, "compile-worker", "--arch=" + target.arch + target.features},
+  CompilePool pool({program, "compile-worker", "--arch=" + target.arch + target.features}, target,
                    options.jobs != 0 ? options.jobs : usable_cores(), patience);
   std::vector<std::string> judge_command{program, "judge-worker", "--device",
                                          std::to_string(request.context.device.value_or(0))};

@@ -4,8 +4,10 @@
 #include <nlohmann/json.hpp>
 
 #include "runtime/digest.hpp"
+#include "tools/common/staleness.hpp"
 #include "tools/tune/kernel_store.hpp"
 #include "tools/tune/search.hpp"
+#include "tools/tune/worker.hpp"
 
 namespace nttforge {
 namespace {
@@ -13,7 +15,8 @@ namespace {
 constexpr double no_time = std::numeric_limits<double>::infinity();
 constexpr std::size_t finalist_count = 4;
 constexpr std::size_t estimated_seeds = 4;
-constexpr double final_calls = 130;  // what the finals cost, in calls of the best plan
+constexpr double final_calls =
+    230;  // what the finals and their rests cost, in calls of the best plan
 constexpr unsigned max_failures_without_success = 12;
 
 /// Equal for candidates that would do the very same thing on the device.
@@ -39,6 +42,7 @@ class TuningRun {
         engine_(tuner.engine),
         workload_(workload),
         toolchain_(engine_.toolchain()),
+        staleness_(engine_),
         space_(workload.transform, engine_.target(), tuner.restriction,
                engine_.device() ? Space::Evidence::device : Space::Evidence::model),
         search_(space_, tuner.exhaustive),
@@ -47,7 +51,7 @@ class TuningRun {
   TuneResult run(Clock::time_point deadline) {
     tuner_.judge.open(workload_);
     tuner_.forced.empty() ? seed_and_resume() : force();
-    while (best_ms_ == no_time ? result_.trials < max_failures_without_success
+    while (best_ms_ == no_time ? result_.trials + unfitting_ < max_failures_without_success
                                : has_time(deadline)) {
       refill();
       if (waiting_.empty()) break;
@@ -80,6 +84,12 @@ class TuningRun {
     }
   }
 
+  /// A failure is always tried again, so that whatever caused it may have passed.
+  bool can_resume(const Record& trial) {
+    return trial.device == engine_.model() && trial.has_time() && !trial.is_noisy() &&
+           !staleness_.is_stale(trial);
+  }
+
   /// Starts from stored plans and the best estimates, and takes over this very set-up's trials.
   void seed_and_resume() {
     const std::vector<Choice> stored =
@@ -93,7 +103,7 @@ class TuningRun {
       const std::optional<Schedule> schedule =
           trial.problem == workload_.flags ? usable(trial) : std::nullopt;
       if (!schedule) continue;
-      if (trial.device == engine_.model() && trial.toolchain == toolchain_ && !trial.is_noisy()) {
+      if (can_resume(trial)) {
         note(*schedule, trial);
         ++result_.resumed;
       } else if (trial.outcome == Outcome::estimated) {
@@ -126,7 +136,8 @@ class TuningRun {
     nlohmann::json kernels = nlohmann::json::array();
     for (const auto& [kernel, code] : candidate.kernels) {
       const Resources resources = engine_.cache().compiler().resources(code);
-      kernels.push_back({resources.registers, kernel.lds_bytes, resources.scratch_bytes});
+      kernels.push_back(
+          {resources.registers, kernel.lds_bytes, resources.scratch_bytes, source_mark(kernel)});
     }
     return {.shape = workload_.transform.shape.key(),
             .bucket = workload_.transform.batch_bucket(),
@@ -154,6 +165,7 @@ class TuningRun {
   void save(const Candidate& candidate, const Verdict& verdict) {
     const Record trial = record_of(candidate, verdict);
     tuner_.database.add_trial(trial);
+    if (!trial.has_time()) beside_.push_back(trial);
     ++result_.trials;
     if (trial.outcome == Outcome::wrong) ++result_.wrong;
     tuner_.on_trial(trial, trial.has_time() && trial.milliseconds < best_ms_);
@@ -164,6 +176,10 @@ class TuningRun {
   std::optional<Candidate> compiled(const Schedule& schedule) {
     try {
       return store_.candidate(schedule);
+    } catch (const Mishap&) {
+      throw;
+    } catch (const OutOfMemory&) {
+      throw;
     } catch (const Error& error) {
       save({schedule, {}},
            {.outcome = Outcome::refused, .detail = formatted("compiling: {}", error.what())});
@@ -173,36 +189,82 @@ class TuningRun {
 
   void attempt(const Schedule& schedule) {
     const std::optional<Candidate> candidate = compiled(schedule);
-    if (candidate && signatures_.insert(signature_of(*candidate)).second) {
+    if (!candidate || !signatures_.insert(signature_of(*candidate)).second) return;
+    try {
       save(*candidate, tuner_.judge.judge(*candidate, best_ms_));
+    } catch (const OutOfMemory&) {
+      // Others may need less, but none may take the current plan's place without meeting it.
+      if (schedule == incumbent_ ||
+          (++unfitting_ == max_failures_without_success && best_ms_ == no_time))
+        throw;
+      out_of_memory_ = std::current_exception();
+      search_.report(schedule, no_time);
     }
   }
 
+  /// The stored winner whose place this run's would take, if it is still legal.
+  std::optional<Schedule> holder() const {
+    const Transform& transform = workload_.transform;
+    for (const Record& winner : tuner_.database.winners(transform.shape.key())) {
+      if (winner.bucket != transform.batch_bucket() || winner.device != engine_.model()) continue;
+      try {
+        const Schedule schedule = Schedule::parse(winner.schedule);
+        lower(transform.shape, engine_.target(), schedule);
+        return schedule;
+      } catch (const InvalidInput&) {
+        continue;  // the loader has warned of it
+      }
+    }
+    return std::nullopt;
+  }
+
   /// The current plan comes first.
-  std::vector<Candidate> finalists() {
+  std::vector<Schedule> finalists() const {
     std::vector<Schedule> schedules = search_.best(finalist_count);
     if (incumbent_) {
       std::erase(schedules, *incumbent_);
       schedules.insert(schedules.begin(), *incumbent_);
     }
+    return schedules;
+  }
+
+  /// Times `schedules` by turns, and notes each one's record in `beside_`.
+  std::vector<Candidate> hold_finals(const std::vector<Schedule>& schedules) {
     store_.keep_only(schedules);
     std::vector<Candidate> candidates;
     for (const Schedule& schedule : schedules) {
       if (auto candidate = compiled(schedule)) candidates.push_back(std::move(*candidate));
     }
+    const std::vector<Verdict> verdicts = tuner_.judge.compare(candidates);
+    for (std::size_t i = 0; i < candidates.size(); ++i) {
+      const Record record = record_of(candidates[i], verdicts[i]);
+      record.has_time() ? beside_.push_back(record) : save(candidates[i], verdicts[i]);
+    }
     return candidates;
   }
 
+  const Record* result_of(const Schedule& schedule) const {
+    const auto found = std::ranges::find(beside_, schedule.to_string(), &Record::schedule);
+    return found != beside_.end() ? &*found : nullptr;
+  }
+
   void crown_winner() {
-    const std::vector<Candidate> candidates = finalists();
-    const std::vector<Verdict> verdicts = tuner_.judge.compare(candidates);
+    const std::vector<Schedule> eligible = finalists();
+    if (eligible.empty() && out_of_memory_) std::rethrow_exception(out_of_memory_);
+    // Even where it cannot win, the holder takes part: its stored time may be of another day.
+    std::vector<Schedule> entrants = eligible;
+    if (const auto held = holder(); held && !contains(entrants, *held) && !result_of(*held))
+      entrants.push_back(*held);
+
+    const std::vector<Candidate> candidates = hold_finals(entrants);
     const Candidate* winner = nullptr;
     double to_beat = no_time;
-    for (std::size_t i = 0; i < candidates.size(); ++i) {
-      const Record record = record_of(candidates[i], verdicts[i]);
-      if (!record.has_time()) save(candidates[i], verdicts[i]);
-      if (!record.has_time() || record.milliseconds >= to_beat) continue;
-      winner = &candidates[i];
+    for (const Candidate& candidate : candidates) {
+      const Record& record = *result_of(candidate.schedule);
+      if (!contains(eligible, candidate.schedule) || !record.has_time() ||
+          record.milliseconds >= to_beat)
+        continue;
+      winner = &candidate;
       result_.winner = record;
       // The current plan gives way only to one that is faster by more than its own scatter.
       to_beat = record.milliseconds *
@@ -210,13 +272,7 @@ class TuningRun {
     }
     if (winner == nullptr)
       fail<Error>("no candidate for {} worked: {}", workload_.name, last_failure_);
-
-    const auto unless_noisier = [](const Record& challenger, const Record& holder) {
-      return !challenger.is_noisy() || holder.is_noisy();
-    };
-    const bool met_the_holder = tuner_.forced.empty() && tuner_.restriction.empty();
-    result_.stored = tuner_.database.offer_winner(
-        result_.winner, met_the_holder ? TuningDb::Rule(unless_noisier) : is_better_founded);
+    result_.stored = tuner_.database.offer_winner(result_.winner, beside_);
     keep_code(*winner);
   }
 
@@ -234,6 +290,7 @@ class TuningRun {
   Engine& engine_;
   const Workload& workload_;
   std::string toolchain_;
+  Staleness staleness_;
   Space space_;
   Search search_;
   KernelStore store_;
@@ -242,13 +299,20 @@ class TuningRun {
   std::set<std::string> signatures_;
   double best_ms_ = no_time;
   std::string last_failure_;
+  unsigned unfitting_ = 0;
+  std::exception_ptr out_of_memory_;
+  std::vector<Record> beside_;  ///< This run's failures and finals.
   TuneResult result_;
 };
 
 }  // namespace
 
 TuneResult Tuner::tune(const Workload& workload, Clock::time_point deadline) const {
-  return TuningRun(*this, workload).run(deadline);
+  try {
+    return TuningRun(*this, workload).run(deadline);
+  } catch (const Mishap& mishap) {
+    fail<Error>("tuning stops, for trouble that is no candidate's fault: {}", mishap.what());
+  }
 }
 
 }  // namespace nttforge

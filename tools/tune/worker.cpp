@@ -35,6 +35,16 @@ std::optional<json> receive_message(int socket) {
   return json::from_msgpack(bytes);
 }
 
+/// A small control may get by where a large kernel runs out, so the compilers' own words count too.
+bool tells_of_shortage(std::string_view message) {
+  constexpr std::array signs{
+      "No space left",    "quota exceeded",  "File too large",
+      "Too many open",    "Cannot allocate", "out of memory",
+      "memory exhausted", "Killed signal",   "Resource temporarily unavailable"};
+  return std::ranges::any_of(
+      signs, [&](const char* sign) { return message.find(sign) != std::string_view::npos; });
+}
+
 }  // namespace
 
 Worker::Worker(const std::vector<std::string>& command) {
@@ -45,9 +55,12 @@ Worker::Worker(const std::vector<std::string>& command) {
   const FileDescriptor theirs(ends[1]);
   const FileDescriptor silence(open("/dev/null", O_WRONLY | O_CLOEXEC));
   // Its temporary files go with it, even if it is killed.
-  std::vector<std::string> line{"env", "TMPDIR=" + temporary_.path().string()};
+  // Its messages are read for their cause, so they must not be translated.
+  std::vector<std::string> line{"env", "LC_ALL=C", "TMPDIR=" + temporary_.path().string()};
   append(line, command);
-  process_.emplace(line, theirs.get(), silence.get(), STDERR_FILENO);
+  const Unbroken step;
+  process_.emplace(line, theirs.get(), silence.get(), STDERR_FILENO, Process::Group::own);
+  ending_.emplace([this] { process_->kill(); });
 }
 
 void Worker::send(const json& request) { send_message(socket_.get(), request); }
@@ -64,10 +77,16 @@ json Worker::receive(std::chrono::milliseconds patience, const std::stop_token& 
   std::optional<json> reply = receive_message(socket_.get());
   if (!reply) {
     process_->kill();
-    fail<Error>("its process crashed with status {}", process_->wait());
+    const int status = process_->wait();
+    if (contains(std::array{SIGHUP, SIGINT, SIGKILL, SIGTERM, SIGXCPU, SIGXFSZ}, status - 128))
+      fail<Mishap>("a worker was stopped by signal {}", status - 128);
+    fail<Error>("its process crashed with status {}", status);
   }
   if (reply->contains("memory")) throw OutOfMemory(reply->at("memory").get<std::string>());
-  if (reply->contains("error")) throw Error(reply->at("error").get<std::string>());
+  if (reply->contains("error")) {
+    const auto message = reply->at("error").get<std::string>();
+    tells_of_shortage(message) ? throw Mishap(message) : throw Error(message);
+  }
   return std::move(reply->at("result"));
 }
 
@@ -80,6 +99,8 @@ void serve(const std::function<json(const json&)>& handler) {
       reply["result"] = std::move(result);
     } catch (const OutOfMemory& error) {
       reply["memory"] = error.what();
+    } catch (const std::bad_alloc&) {
+      reply["memory"] = "not enough host memory";
     } catch (const Error& error) {
       reply["error"] = error.what();
     }

@@ -15,6 +15,29 @@ class WorkerHung : public Error {
   using Error::Error;
 };
 
+/// Trouble that is no candidate's fault: a signal, too little memory or disk, a broken compiler.
+class Mishap : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Runs `attempt`, and lets its Error through only if that is its own fault: if it comes a second
+/// time, though `control`, which is known to be sound, has worked in between. Otherwise the second
+/// attempt's result stands, or it throws Mishap.
+template <class Attempt, class Control>
+auto attempt_fairly(const Attempt& attempt, const Control& control) {
+  try {
+    return attempt();
+  } catch (const Error&) {
+    try {
+      control();
+    } catch (const Error& error) {
+      throw Mishap(error.what());
+    }
+  }
+  return attempt();
+}
+
 class Worker {
  public:
   /// `command` starts a process that calls `serve`. It dies with the thread that started it.
@@ -23,13 +46,15 @@ class Worker {
   void send(const nlohmann::json& request);
   bool has_reply(std::chrono::milliseconds patience = {}) const;
 
-  /// Throws what the handler threw, WorkerHung, or Error if the process died.
+  /// Throws what the handler threw, WorkerHung, Mishap if the process was stopped from outside or
+  /// ran short of something, or Error if it crashed.
   nlohmann::json receive(std::chrono::milliseconds patience, const std::stop_token& stop = {});
 
  private:
   TemporaryFolder temporary_;
   FileDescriptor socket_;
   std::optional<Process> process_;
+  std::optional<Leftover> ending_;
 };
 
 /// A worker's main loop: answers requests on standard input until it closes.

@@ -64,10 +64,10 @@ struct Problem {
   std::optional<Order> order{};
   std::vector<Integer> roots{};  ///< One per modulus: of order n, 2n (negacyclic) or n 2^b (lde).
   std::optional<Integer> shift{};
-  unsigned log_blowup = 1;
+  std::optional<unsigned> log_blowup{};  ///< Of an LDE; 1 by default.
   std::optional<LdeFrom> lde_from{};
   std::optional<Layout> layout{};
-  std::uint64_t in_stride = 0;  ///< In elements; 0 means tight.
+  std::uint64_t in_stride = 0;  ///< In elements; 0 means tight, for any call's batch.
   std::uint64_t out_stride = 0;
   std::optional<Form> form{};
   unsigned word_bits = 0;    ///< 32 or 64; 0 picks 32 if every modulus is below 2^31.

@@ -118,8 +118,9 @@ typedef struct nttforge_call {
   uint64_t batch;
   uint64_t in_stride;
   uint64_t out_stride;
-  const uint32_t* limbs;
+  const uint32_t* limbs; /* Null for all of the plan's. With a count of 0 the call does nothing. */
   size_t limb_count;
+  uint64_t exact_batch; /* Set it, and a batch of 0 does nothing, where it would mean the plan's. */
 } nttforge_call;
 
 /* Set `size`; the library fills in the rest. The texts live as long as the plan. */
@@ -147,25 +148,26 @@ nttforge_status nttforge_context_create(const nttforge_context_options* options,
 const char* nttforge_context_arch(const nttforge_context* context);
 void nttforge_context_destroy(nttforge_context* context);
 
-/* Compiles whatever is not cached. A plan must outlive the work and the graphs that use it. */
+/* Compiles whatever is not cached. */
 nttforge_status nttforge_plan_create(const nttforge_context* context,
                                      const nttforge_problem* problem, nttforge_plan** plan,
                                      nttforge_error* error);
 /* The sizes are those of `call`, or of the plan's own problem if that is null. */
 nttforge_status nttforge_plan_describe(const nttforge_plan* plan, const nttforge_call* call,
                                        nttforge_plan_info* info, nttforge_error* error);
+/* Waits for the plan's pending calls. Graphs keep what they need of it. */
 void nttforge_plan_destroy(nttforge_plan* plan);
 
 /* `stream` is a hipStream_t or cudaStream_t; null is the default stream. */
 nttforge_status nttforge_queue_create(const nttforge_context* context, void* stream,
                                       nttforge_queue** queue, nttforge_error* error);
-/* Enqueues a transform of device memory, and returns. */
+/* Enqueues a transform of device memory, and returns. It may be captured in a graph. */
 nttforge_status nttforge_queue_execute(nttforge_queue* queue, const nttforge_plan* plan,
                                        const nttforge_call* call, nttforge_error* error);
 /* Transforms host memory, and returns when the output is complete. */
 nttforge_status nttforge_queue_execute_host(nttforge_queue* queue, const nttforge_plan* plan,
                                             const nttforge_call* call, nttforge_error* error);
-/* After either of these two, such a call may be captured in a graph. `call` may be null. */
+/* Either of these two provides the workspace ahead of a call. `call` may be null. */
 nttforge_status nttforge_queue_reserve(nttforge_queue* queue, const nttforge_plan* plan,
                                        const nttforge_call* call, nttforge_error* error);
 nttforge_status nttforge_queue_use_workspace(nttforge_queue* queue, void* memory, uint64_t bytes,

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <nttforge/problem.hpp>
+#include <optional>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -13,7 +14,6 @@ namespace nttforge {
 
 class Device;
 class Engine;
-class HostPipeline;
 class LoadedPlan;
 
 /// An address that remembers the size of what it pointed to, so that a call can check it.
@@ -30,15 +30,32 @@ struct Pointer {
       : address(words), word_bytes(sizeof(Word)) {}
 };
 
-/// One execution of a plan. Members left at 0 or empty keep the plan's values.
+/// A span that tells an empty list from none. It is made from whatever makes a span.
+class LimbList : public std::span<const unsigned> {
+ public:
+  LimbList() = default;
+  LimbList(const unsigned* first, std::size_t count) : span(first, count), given_(true) {}
+
+  template <class List>
+  requires std::is_convertible_v<const List&, span> LimbList(const List& list)
+      : span(list), given_(true) {}
+
+  bool is_given() const { return given_; }
+
+ private:
+  bool given_ = false;
+};
+
+/// One execution of a plan. Members that are not given, and strides of 0, keep the plan's values.
+/// A call with a batch of 0 or an empty list of limbs does nothing.
 struct Call {
   Pointer<const void> in{};
   Pointer<const void> in2{};  ///< The second operand of `multiply`, laid out like the first.
   Pointer<void> out{};        ///< Either an input, or clear of the inputs.
-  std::uint64_t batch = 0;
-  std::uint64_t in_stride = 0;  ///< A plan with tight strides keeps them tight for any batch.
+  std::optional<std::uint64_t> batch{};
+  std::uint64_t in_stride = 0;
   std::uint64_t out_stride = 0;
-  std::span<const unsigned> limbs{};  ///< Which of the plan's moduli the data holds, in order.
+  LimbList limbs{};  ///< Which of the plan's moduli the data holds, in order.
 };
 
 /// Where a plan's schedule came from.
@@ -60,7 +77,8 @@ struct Dimensions {
   Layout layout;
 };
 
-/// Code and tables. Immutable: copy it and share it among threads freely.
+/// Code and tables. Immutable: copy it and share it among threads freely. Its last copy waits for
+/// its pending calls when it is destroyed, and graphs keep what they need of it.
 class Plan {
  public:
   explicit Plan(std::shared_ptr<const LoadedPlan> loaded) : loaded_(std::move(loaded)) {}
@@ -104,23 +122,28 @@ class Buffer {
   std::unique_ptr<void, Release> memory_;
 };
 
-/// A stream and its workspace. Use it from one thread at a time.
+/// A stream and its workspace. Use it from one thread at a time. It may outlive its stream, and be
+/// destroyed with work pending.
 class Queue {
  public:
   Queue(std::shared_ptr<Device> device, void* stream);
+  Queue(Queue&& other) noexcept;
+  Queue& operator=(Queue&& other) noexcept;
+  ~Queue();
 
-  /// Enqueues a transform and returns. It never compiles; once the workspace is large enough it
-  /// neither allocates nor waits, and may be captured in a graph.
+  /// Enqueues a transform of device memory and returns. It never compiles, and waits only to grow
+  /// the workspace. It may be captured in a graph, which then has a workspace of its own.
   void execute(const Plan& plan, const Call& call);
 
   /// Transforms data in host memory, after the stream's earlier work, and returns when it is done.
   /// The batch may be larger than the device's memory. Input out of range is refused.
   void execute_host(const Plan& plan, const Call& call);
 
-  /// Grows the queue's own workspace to what `call` needs.
+  /// Allocates now what `call` needs, so that it then neither allocates nor waits.
   void reserve(const Plan& plan, const Call& call = {});
 
-  /// From now on the queue uses this memory as its workspace, and never allocates.
+  /// From now on the queue's calls, and the graphs that capture them, use this memory as their
+  /// workspace. The caller keeps it alive, and keeps those calls from overlapping.
   void use_workspace(void* memory, std::uint64_t bytes);
 
   /// Copies between host and device in stream order, and waits for the copy.
@@ -130,17 +153,8 @@ class Queue {
   void synchronize();
 
  private:
-  const LoadedPlan& on_this_device(const Plan& plan) const;
-  void grow_workspace(std::uint64_t bytes);
-
-  std::shared_ptr<Device> device_;
-  void* stream_;
-  void* workspace_ = nullptr;
-  std::uint64_t workspace_bytes_ = 0;
-  bool borrows_workspace_ = false;
-  bool workspace_captured_ = false;
-  std::vector<Buffer> owned_;  ///< The last is the workspace; graphs may point into the others.
-  std::shared_ptr<HostPipeline> host_pipeline_;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 struct ContextOptions {
