@@ -59,7 +59,7 @@ TEST_P(Chains, EndAWaitInVainWithAnError) {
     std::fputs(report_of_waiting_in_vain(engine(), two_legs).c_str(), stderr);
     std::_Exit(3);
   };
-  EXPECT_DEATH(report_and_exit(), "cannot finish|HSA_STATUS_ERROR");
+  EXPECT_DEATH(report_and_exit(), "waited in vain|HSA_STATUS_ERROR");
 }
 
 TEST_P(Chains, RunOnSeveralStreamsAtOnce) {
