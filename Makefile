@@ -30,16 +30,8 @@ test-python: configure
 package: build
 	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)/packages
 
-# Goes on past a failure, since the logs of one are the most useful thing to send.
 card-report: build
-	rm -rf $(REPORT) && mkdir $(REPORT)
-	$(NTTFORGE) devices | tee $(REPORT)/devices.txt
-	$(NTTFORGE) tune --require-device $(SUITE_FLAGS) 2>&1 | tee $(REPORT)/tune.txt
-	$(NTTFORGE) verify $(SUITE_FLAGS) 2>&1 | tee $(REPORT)/verify.txt
-	$(NTTFORGE) bench --steady $(SUITE_FLAGS) 2>&1 | tee $(REPORT)/bench.txt
-	-$(NTTFORGE) db export --trials --out $(REPORT)/plans.jsonl
-	tar -czf $(REPORT).tar.gz -C $(BUILD) card-report
-	@echo "Please send $(REPORT).tar.gz"
+	scripts/card_report.sh $(NTTFORGE) $(REPORT) $(SUITE_FLAGS)
 
 configure:
 	scripts/setup.sh

@@ -36,6 +36,7 @@ nttforge_library(
   search/cost_model.cpp
   search/floor.cpp
   search/prices.cpp
+  search/queueing.cpp
   search/restriction.cpp
   search/space.cpp
   search/splits.cpp

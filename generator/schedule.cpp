@@ -14,13 +14,14 @@ struct Setting {
   Member PassSchedule::*member;
 };
 
-constexpr std::array<Setting<unsigned>, 8> numbers{{{"threads", &PassSchedule::threads},
+constexpr std::array<Setting<unsigned>, 9> numbers{{{"threads", &PassSchedule::threads},
                                                     {"elements", &PassSchedule::elements},
                                                     {"share", &PassSchedule::share},
                                                     {"registers", &PassSchedule::registers},
                                                     {"wave", &PassSchedule::wave},
                                                     {"pieces", &PassSchedule::pieces},
                                                     {"lag", &PassSchedule::lag},
+                                                    {"slab", &PassSchedule::slab},
                                                     {"ahead", &PassSchedule::ahead}}};
 
 constexpr std::array<Setting<bool>, 7> switches{{{"direct", &PassSchedule::direct},

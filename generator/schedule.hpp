@@ -8,6 +8,7 @@
 namespace nttforge {
 
 inline constexpr unsigned max_threads = 1024;
+inline constexpr unsigned max_setting = 65535;
 
 enum class Twiddles {
   table,       ///< Each twiddle is loaded.
@@ -19,7 +20,7 @@ constexpr auto spellings(Twiddles) { return std::array{"", "r", "p"}; }
 enum class LdsStyle { linear, padded, swizzled };
 constexpr auto spellings(LdsStyle) { return std::array{"linear", "padded", "swizzled"}; }
 
-/// `native` is the vendor's assembly; `portable` is plain C++.
+/// `native` is the vendor's assembly or its compiler's builtins; `portable` is plain C++.
 enum class ArithmeticForm { native, portable };
 constexpr auto spellings(ArithmeticForm) { return std::array{"native", "portable"}; }
 
@@ -43,6 +44,8 @@ struct PassSchedule {
   unsigned wave = 0;       ///< 0 is the target's usual size.
   unsigned pieces = 1;  ///< 256-bit fields: multiply in pieces, by as many multiples of a twiddle.
   unsigned lag = 0;  ///< Tiles by which a second leg stays behind, beyond the chunk that it needs.
+  unsigned slab =
+      0;  ///< Two legs are launched in turn on this many tiles at a time, and never wait.
   unsigned ahead = 0;  ///< A block has the cache fetch the input of the block this many later.
   ArithmeticForm form = ArithmeticForm::native;
   bool direct = false;   ///< Never reorder through LDS just to lengthen memory runs.

@@ -18,12 +18,11 @@ struct Target {
   bool listed = true;      ///< If not, the facts are those of the nearest listed architecture.
   Backend backend = Backend::host;
 
+  unsigned driver_major = 0;  ///< Of the CUDA or HIP that will load the code; 0 if not known.
   std::shared_ptr<const Templates> custom_templates{};  ///< Null for the stock ones.
 
   // The instruction set.
-  bool has_assembly = false;  ///< Whether the native arithmetic form differs from the portable one.
-  bool fast_multiplier = false;  ///< A wide multiply takes no longer than an add.
-  std::string carry_gap{};       ///< AMD: what must stand between writing a carry and reading it.
+  std::string native_form = "portable";  ///< The folder of templates/field that `native` takes.
   unsigned covers_from = 0;  ///< The oldest generation that this row stands for, if not its own.
 
   // Limits. "Unit" is what runs a block: an SM, a CDNA compute unit or an RDNA work-group
@@ -47,9 +46,16 @@ struct Target {
   double gigabytes_per_second = 1;
   unsigned bus_bits = 0;  ///< AMD: the width of its memory.
   double cache_megabytes = 1;
-  double chain_megabytes = 0;  ///< What the cache keeps between two legs; 0 if that is not known.
+  double cache_speedup = 1.8;  ///< Its bandwidth over the memory's.
+  double kept_megabytes = 0;   ///< What the cache keeps from one pass to the next.
+  double chain_megabytes = 0;  ///< The same between legs that wait; 0 if that is not known.
+  double slab_megabytes = 0;   ///< The largest slab that stays there; 0 if none is known to pay.
+  unsigned line_bytes = 32;    ///< The least that memory moves; a shorter run wastes the rest.
   double adds_per_clock = 64;  ///< 32-bit integer instructions, per unit.
   double multiplies_per_clock = 32;  ///< 32 x 32 -> 64 bits.
+
+  /// For a last cache that keeps this much of a pass's data.
+  void keep_in_cache(double megabytes);
 
   /// Throws InvalidInput for a name that belongs to no family.
   static Target named(std::string_view name);

@@ -7,8 +7,8 @@ nttforge_settings(_core)
 target_link_libraries(_core PRIVATE nttforge_runtime)
 target_link_options(_core PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 
-# NVIDIA's own wheels put NVRTC in these folders.
-set(nvrtc_folders nvidia/cu13/lib nvidia/cuda_nvrtc/lib)
-list(TRANSFORM nvrtc_folders PREPEND "$ORIGIN/../")
-set_target_properties(_core nttforge_cli PROPERTIES INSTALL_RPATH "${nvrtc_folders}")
+# NVIDIA's and AMD's own wheels put their libraries in these folders.
+set(vendor_folders nvidia/cu13/lib nvidia/cuda_nvrtc/lib _rocm_sdk_core/lib)
+list(TRANSFORM vendor_folders PREPEND "$ORIGIN/../")
+set_target_properties(_core nttforge_cli PROPERTIES INSTALL_RPATH "${vendor_folders}")
 install(TARGETS _core nttforge_cli DESTINATION nttforge)

@@ -6,6 +6,7 @@ nttforge_library(
   call_check.cpp
   chain.cpp
   code_cache.cpp
+  compilers/amd_scan.cpp
   compilers/comgr.cpp
   compilers/compiler.cpp
   compilers/elf.cpp
@@ -17,6 +18,7 @@ nttforge_library(
   context.cpp
   devices/cuda_device.cpp
   devices/device.cpp
+  devices/discovery.cpp
   devices/gpu_device.cpp
   devices/gpu_driver.cpp
   devices/graph_holdings.cpp

@@ -1,4 +1,4 @@
-// Launches passes of two legs, whose blocks wait for each other through counters.
+// Launches passes of two legs, whose blocks either wait for each other or come slab by slab.
 #pragma once
 
 #include "runtime/devices/device.hpp"

@@ -2,15 +2,18 @@
 
 #include "generator/parallel.hpp"
 #include "runtime/calibration.hpp"
+#include "runtime/devices/discovery.hpp"
 #include "runtime/digest.hpp"
 #include "runtime/spot_check.hpp"
+#include "runtime/system/files.hpp"
 #include "tuning_db/tuning_db.hpp"
 
 namespace nttforge {
 namespace {
 
 std::shared_ptr<Device> device_for(const ContextOptions& options, Engine::DeviceUse use) {
-  if (const auto info = find_device(options.arch, options.device)) return open_device(*info);
+  const Warn warn = options.warn ? options.warn : [](const std::string&) {};
+  if (const auto info = find_device(options.arch, options.device, warn)) return open_device(*info);
   const Target target = Target::named(options.arch);
   if (!target.listed)
     Compiler::of(target);  // only the compiler can tell a new name from a wrong one
@@ -21,7 +24,7 @@ std::shared_ptr<Device> device_for(const ContextOptions& options, Engine::Device
 }
 
 Target target_for(std::string_view arch, const Device* device, const Settings& settings) {
-  Target target = Target::named(device != nullptr ? device->info().arch : arch);
+  Target target = device != nullptr ? target_of(device->info()) : Target::named(arch);
   target.custom_templates = settings.custom_templates;
   if (device != nullptr) calibrate(target, device->info(), settings);
   return target;
@@ -54,6 +57,15 @@ Target Engine::ceilings() const {
     scale_to_card(own, device_->info());
     calibrate(own, device_->info(), settings_);
   }
+  return own;
+}
+
+Target Engine::buildable_target() {
+  const Compiler& compiler = cache_.compiler();
+  if (const auto reason = compiler.objection_to(target_.wave_sizes.front())) throw Error(*reason);
+  Target own = target_;
+  std::erase_if(own.wave_sizes,
+                [&](unsigned wave) { return compiler.objection_to(wave).has_value(); });
   return own;
 }
 
@@ -178,7 +190,15 @@ std::shared_ptr<const LoadedPlan> Engine::plan(const Transform& transform, Choic
 std::shared_ptr<const LoadedPlan> Engine::plan(const Transform& transform,
                                                std::string_view forced) {
   std::shared_ptr<const LoadedPlan> loaded;
-  try_choices(transform, forced, [&](const Choice& choice) { loaded = plan(transform, choice); });
+  try {
+    try_choices(transform, forced, [&](const Choice& choice) { loaded = plan(transform, choice); });
+  } catch (const NotInstalled& no_compiler) {
+    const auto file = settings_.database_file(target_.arch);
+    fail<Error>(
+        "there is no compiler ({}), and {} has no code for {}: add that problem with `nttforge db "
+        "pack`",
+        no_compiler.what(), file ? file->string() : "the database folder", transform.describe());
+  }
   return loaded;
 }
 

@@ -38,6 +38,10 @@ class Engine {
   /// For filling tables and checking code, away from the caller's streams.
   Stream setup_stream() const { return setup_stream_.get(); }
 
+  /// The target without the wave sizes that its compiler gets wrong. Throws Error if that leaves
+  /// out the usual one.
+  Target buildable_target();
+
   /// The `forced` text, else the best stored schedule, else the heuristic's.
   Choice choose(const Transform& transform, std::string_view forced = {}) const;
 

@@ -42,7 +42,7 @@ class LoadedPlan {
   const Route& route(bool in_place) const { return in_place ? in_place_ : out_of_place_; }
   const std::shared_ptr<const Resident>& resident() const { return resident_; }
   PendingWork& pending_work() const { return pending_work_; }
-  bool needs_counters() const { return std::ranges::any_of(passes_, &Pass::is_chained); }
+  bool needs_counters() const { return std::ranges::any_of(passes_, &Pass::waits); }
 
   /// For a graph that cannot keep `owned` itself.
   void keep(std::shared_ptr<void> owned) const;

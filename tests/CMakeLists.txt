@@ -11,6 +11,8 @@ find_library(NTL_LIBRARY ntl)
 
 add_executable(
   nttforge_tests
+  amd_code_test.cpp
+  amd_model_test.cpp
   api_test.cpp
   arithmetic_test.cpp
   bench_test.cpp
@@ -19,6 +21,7 @@ add_executable(
   cli_test.cpp
   codegen_test.cpp
   database_test.cpp
+  discovery_test.cpp
   explain_test.cpp
   host_data_test.cpp
   loader_test.cpp
@@ -69,12 +72,16 @@ if(NTTFORGE_FUZZ)
   endforeach()
 endif()
 
-add_library(fake_hip SHARED support/fake_hip.cpp)
-set_target_properties(fake_hip PROPERTIES OUTPUT_NAME amdhip64 SOVERSION 6 LIBRARY_OUTPUT_DIRECTORY fake-rocm/lib)
-file(READ "${PROJECT_SOURCE_DIR}/runtime/devices/gpu_driver.cpp" driver_source)
-string(REGEX MATCHALL "\"hip[A-Za-z0-9_]+" entry_points "${driver_source}\"hipGetDevice\"hipSetDevice\"hipPointerGetAttributes")
-list(TRANSFORM entry_points REPLACE "\"(.*)" "LINKER:--defsym=\\1=absent")
-list(FILTER entry_points EXCLUDE REGEX "DeviceCount|GetVersion")
-target_link_options(fake_hip PRIVATE ${entry_points})
-target_compile_definitions(nttforge_tests PRIVATE NTTFORGE_FAKE_ROCM="${CMAKE_CURRENT_BINARY_DIR}/fake-rocm")
-add_dependencies(nttforge_tests fake_hip)
+# add_fake(NAME FOLDER VERSION SOURCE) builds a stand-in for a vendor's library under fakes/.
+function(add_fake name folder version source)
+  add_library(fake_${name}${version} SHARED ${source})
+  set_target_properties(fake_${name}${version} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${version}
+                                                          LIBRARY_OUTPUT_DIRECTORY fakes/${folder})
+  target_compile_definitions(fake_${name}${version} PRIVATE MAJOR=${version})
+  add_dependencies(nttforge_tests fake_${name}${version})
+endfunction()
+add_fake(amdhip64 rocm6/lib 6 support/fake_hip.cpp)
+add_fake(amdhip64 rocm7/lib 7 support/fake_hip.cpp)
+add_fake(nvrtc cuda12/lib64 12 support/fake_nvrtc.cpp)
+add_fake(nvrtc cuda13/lib64 13 support/fake_nvrtc.cpp)
+target_compile_definitions(nttforge_tests PRIVATE NTTFORGE_FAKES="${CMAKE_CURRENT_BINARY_DIR}/fakes")

@@ -207,7 +207,7 @@ TEST_P(Api, ThreadsAndContextsShareADeviceAndAPlan) {
 
 TEST_P(Api, WorksInTheCallersOwnCudaContextAndLeavesItCurrent) {
   if (engine().target().backend != Backend::cuda) GTEST_SKIP() << "only CUDA has such contexts";
-  const SharedLibrary cuda({"libcuda.so.1"}, {});
+  const SharedLibrary cuda({"libcuda.so.1"});
   void* own = nullptr;
   ASSERT_EQ(cuda.function<int(void**, unsigned, int)>("cuCtxCreate_v2")(&own, 0, 0), 0);
   {

@@ -6,6 +6,13 @@ namespace {
 
 class FieldArithmetic : public OnEachDevice {
  protected:
+  /// The CPU has no form of its own, and runs AMD's.
+  Target target() const {
+    Target own = engine().target();
+    if (on_host()) own.native_form = "amd";
+    return own;
+  }
+
   /// The first broken contract, once `original` in the field's source has become `planted`.
   std::optional<std::string> broken_contract(const std::string& flags, ArithmeticForm form,
                                              unsigned wave, const std::string& original = {},
@@ -13,16 +20,16 @@ class FieldArithmetic : public OnEachDevice {
     const Transform transform = transform_of(flags + " --log-n 0");
     const PrimeField field(transform.limbs[0].modulus);
     const std::vector<Contract> contracts = contracts_of(transform.shape.words, field);
-    Kernel kernel =
-        contract_kernel(transform.shape.words, engine().target(), contracts, form, wave);
+    Kernel kernel = contract_kernel(transform.shape.words, target(), contracts, form, wave);
     kernel.source.replace(kernel.source.find(original), original.size(), planted);
     return find_broken_contract(engine(), kernel, field, contracts);
   }
 
   void expect_sound(const std::string& flags) const {
     EXPECT_EQ(broken_contract(flags, ArithmeticForm::portable, 0), std::nullopt) << flags;
-    if (on_host()) return;
-    for (const unsigned wave : engine().target().wave_sizes) {
+    if (on_host() && flags.starts_with("--modulus")) return;  // AMD's words are the portable ones
+    for (const unsigned wave :
+         on_host() ? std::vector{0U} : engine().buildable_target().wave_sizes) {
       EXPECT_EQ(broken_contract(flags, ArithmeticForm::native, wave), std::nullopt)
           << flags << ", native, wave " << wave;
     }
@@ -62,16 +69,16 @@ TEST_P(FieldArithmetic, APlantedMissingCarryIsCaught) {
       {"portable", "--field goldilocks", "join(sum + carry, a.low)", "join(sum, a.low)"},
       {"portable", "--field bn254", "b.limb[i] + high_half(carry)",
        "b.limb[i] + (a.limb[i] == ~0u ? 0 : high_half(carry))"},
-      {"hip", "--field goldilocks", "ADDC(%1, 0, 0) : \"+&v\"", "ADD(%1, 0, 0) : \"+&v\""},
-      {"hip", "--modulus-bits 60", "SUBB(%1, %3, %5)", "SUB(%1, %3, %5)"},
-      {"hip", "--field bn254", "ADDC(%1, 0, %1)", "ADD(%1, 0, %1)"},
-      {"cuda", "--field goldilocks", "subc.u32 %2, %2, %5", "sub.u32 %2, %2, %5"},
-      {"cuda", "--field goldilocks", "addc.u32 m2, m2, 0", "add.u32 m2, m2, 0"},
-      {"cuda", "--modulus-bits 61", "addc.u32 m2, 0, 0", "add.u32 m2, 0, 0"},
-      {"cuda", "--modulus-bits 60", "addc.u32 h1, h1, 0", "add.u32 h1, h1, 0"},
-      {"cuda", "--field bls12-381", "addc.u32 %8, %8, 0", "add.u32 %8, %8, 0"}};
+      {"amd", "--field goldilocks", "const u32 middle = sum + carry", "const u32 middle = sum"},
+      {"amd", "--field goldilocks", "sub_borrow(a.high, 0, borrow), a.middle", "a.high, a.middle"},
+      {"amd", "--field bn254", "sum[j] = add_carry(sum[j], 0, carry)", "carry = 0"},
+      {"ptx", "--field goldilocks", "subc.u32 %2, %2, %5", "sub.u32 %2, %2, %5"},
+      {"ptx", "--field goldilocks", "addc.u32 m2, m2, 0", "add.u32 m2, m2, 0"},
+      {"ptx", "--modulus-bits 61", "addc.u32 m2, 0, 0", "add.u32 m2, 0, 0"},
+      {"ptx", "--modulus-bits 60", "addc.u32 h1, h1, 0", "add.u32 h1, h1, 0"},
+      {"ptx", "--field bls12-381", "addc.u32 %8, %8, 0", "add.u32 %8, %8, 0"}};
   for (const auto& [dialect, flags, original, planted] : faults) {
-    if (dialect != "portable" && dialect != name_of(engine().target().backend)) continue;
+    if (dialect != "portable" && dialect != target().native_form) continue;
     const auto form = dialect == "portable" ? ArithmeticForm::portable : ArithmeticForm::native;
     EXPECT_NE(broken_contract(flags, form, 0, original, planted), std::nullopt) << planted;
   }

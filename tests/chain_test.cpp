@@ -10,6 +10,12 @@ namespace {
 class Chains : public OnEachDevice {
  protected:
   static constexpr std::string_view two_legs = "2,2+2,2 threads=32 elements=4 lag=3";
+
+  void SetUp() override {
+    OnEachDevice::SetUp();
+    if (!IsSkipped() && !engine().target().chains)
+      GTEST_SKIP() << "its blocks cannot wait for each other";
+  }
 };
 
 TEST_P(Chains, TakeMoreChunksThanASetHasCounters) {
@@ -32,6 +38,29 @@ TEST_P(Chains, CoverRowMajorMatricesAndCosets) {
                "2,2+2,2 threads=32 elements=4 / 2,2+2,2,2 threads=32 elements=4 lag=2 / "
                "2 elements=4"));
 }
+
+class Slabs : public OnEachDevice {};
+
+TEST_P(Slabs, CoverRaggedBatchesLimbsMatricesAndCosets) {
+  for (const char* flags : {"--log-n 9 --batch 11 --order nr", "--log-n 9 --batch 3 --op inverse",
+                            "--modulus-bits 60 --limbs 3 --ring negacyclic --log-n 9 --order rn"})
+    EXPECT_TRUE(is_right(transform_of(flags), "2,2+2,2,1 threads=32 elements=4 slab=9 evict"));
+  EXPECT_TRUE(
+      is_right(transform_of("--field babybear --convention plonky3 --op lde --log-n 10 --batch 3"),
+               "2,2+2,2 threads=32 elements=4 slab=1 / 2,2+2,2,2 threads=32 elements=4 slab=30 / 2 "
+               "elements=4"));
+}
+
+TEST_P(Slabs, NeverWaitInAKernel) {
+  const Transform transform = transform_of("--log-n 8 --batch 5 --order nr");
+  const auto plan = engine().plan(transform, "2,2+2,2 threads=32 elements=4 slab=3");
+  EXPECT_FALSE(plan->needs_counters());
+  EXPECT_EQ(plan->passes()[0].launches(transform.extent), 6);  // slabs of 2, 2 and 1 transforms
+  EXPECT_THAT(pass_kernel(transform.shape, engine().target(), plan->passes()[0]).source,
+              testing::Not(HasSubstr("await_count")));
+}
+
+RUN_ON_EACH_DEVICE(Slabs);
 
 /// Launches a pass's second legs alone, with no first leg to wait for. Gives the host's report.
 std::string report_of_waiting_in_vain(Engine& engine, std::string_view schedule) {

@@ -44,21 +44,23 @@ TEST(Templates, RenderTheSameInPythonsJinja2) {
 class CrossCompiling : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
-    const std::string missing = refusal_of<Error>([&] { engine_.cache().compiler(); });
+    const std::string missing = refusal_of<Error>([&] { engine_.buildable_target(); });
     if (missing.ends_with("was not found") && !environment("CI")) GTEST_SKIP() << missing;
+    if (missing.find("install ROCm") != std::string::npos) GTEST_SKIP() << missing;
   }
 
   /// Compiles the plan that a user gets with no tuning: the shipped one, if there is one.
   void expect_real_code(const Workload& workload) {
     const Target& target = engine_.target();
     const Shape& shape = workload.transform.shape;
-    for (const Pass& pass : lower(shape, target, engine_.choose(workload.transform).schedule)) {
+    const Choice choice = engine_.choose(workload.transform);
+    for (const Pass& pass : lower(shape, target, choice.schedule)) {
       const std::string code = engine_.cache().code(pass_kernel(shape, target, pass));
       EXPECT_EQ(read_at<Elf64_Ehdr>(code, 0).e_machine,
                 target.backend == Backend::hip ? EM_AMDGPU : EM_CUDA);
       const Resources resources = engine_.cache().compiler().resources(code);
       EXPECT_GT(resources.registers, 0);
-      if (target.backend == Backend::hip)
+      if (target.backend == Backend::hip && choice.source != Source::measured)
         EXPECT_EQ(resources.scratch_bytes, 0) << workload.name << ": " << pass.schedule.to_string();
     }
   }
@@ -87,8 +89,9 @@ TEST_P(CrossCompiling, KeepsTheLargeGoldilocksPlansWithinTheirBudget) {
   for (const char* flags : {"--log-n 24 --op lde --log-blowup 3 --shift 7", "--log-n 27"}) {
     const Transform transform = transform_of(flags);
     const Choice choice = engine_.choose(transform);
-    EXPECT_EQ(choice.source, Source::estimated);
-    EXPECT_LE(choice.schedule.passes.size(), 3);
+    EXPECT_TRUE(choice.record);
+    if (choice.source == Source::measured) continue;  // then the card has had its say
+    EXPECT_EQ(choice.schedule.passes.size(), 2);
     double cycles = 0;
     for (const Pass& pass : lower(transform.shape, engine_.target(), choice.schedule)) {
       const std::string code =

@@ -142,7 +142,7 @@ TEST(EntryChecks, RememberProblemsAndPassesWithoutMixingThemUp) {
   Record twice = good;
   twice.schedule += " / " + good.schedule;
   for (int trial = 0; trial < 10'000; ++trial) checker.check({"sm_90", true, good});
-  EXPECT_THAT(refusal_of([&] { checker.check({"gfx942", true, good}); }), HasSubstr("has one leg"));
+  EXPECT_THAT(refusal_of([&] { checker.check({"gfx942", true, good}); }), HasSubstr("need a slab"));
   EXPECT_THAT(refusal_of([&] {
                 checker.check({"sm_90", true, other_bucket});
               }),
@@ -278,12 +278,13 @@ TEST(ShippedPlans, AreSoundSortedAndNeverPassAnEstimateOffAsMeasured) {
     for (const Entry& entry : entries) {
       EXPECT_NO_THROW(EntryChecker().check(entry));
       EXPECT_EQ(file, entry.arch + ".jsonl");
-      EXPECT_EQ(entry.record.outcome,
-                entry.arch.starts_with("gfx") ? Outcome::estimated : Outcome::measured);
+      EXPECT_EQ(entry.record.outcome == Outcome::measured, !entry.record.device.empty());
     }
   }
-  for (const char* arch : {"gfx1100", "gfx1151", "gfx1201", "gfx90a", "gfx942"}) {
-    EXPECT_EQ(shipped_winners(arch).size(), load_suite("default").size()) << arch;
+  for (const char* arch : {"gfx1100", "gfx1151", "gfx1201", "gfx90a", "gfx942", "gfx950"}) {
+    for (const Workload& workload : load_suite("default"))
+      EXPECT_FALSE(shipped_winners(arch, workload.transform.shape.key()).empty())
+          << arch << workload.name;
   }
 }
 

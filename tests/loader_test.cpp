@@ -20,7 +20,9 @@ class Loader : public WithProgram {
 
   std::pair<Source, unsigned> pick(const std::string& arch, const std::string& model) {
     const Settings settings = Settings::of(
-        {.database = path("db"), .warn = [&](const std::string& text) { warnings_ += text; }});
+        {.database = path("db"), .shipped_plans = false, .warn = [&](const std::string& text) {
+           warnings_ += text;
+         }});
     const std::vector<Choice> choices =
         stored_choices(transform_of(problem), Target::named(arch), model, settings);
     return choices.empty() ? std::pair{Source::heuristic, 0U}
@@ -66,9 +68,9 @@ TEST_F(Loader, TakesTheUsersPlanBeforeTheShippedOne) {
   const auto reason = [&] {
     return Engine({.arch = "gfx1100", .database = path("db")}, nullptr).choose(transform).reason;
   };
-  EXPECT_THAT(reason(), HasSubstr("the shipped plans: estimated"));
+  EXPECT_THAT(reason(), HasSubstr("the shipped plans: "));
   TuningDb(path("db/gfx1100.db"), TuningDb::Access::write).offer_winner(shipped);
-  EXPECT_THAT(reason(), HasSubstr("gfx1100.db: estimated"));
+  EXPECT_THAT(reason(), HasSubstr("gfx1100.db: "));
 }
 
 TEST_F(Loader, TakesACleanShippedPlanBeforeANoisyOneAsMergeDoes) {
@@ -110,16 +112,6 @@ TEST_F(Loader, ValidatesAStoredSchedule) {
   store(problem, 48, "104 units");
   EXPECT_EQ(pick("gfx90a", "104 units"), std::pair(Source::nearest, 32U));
   EXPECT_THAT(warnings_, HasSubstr("threads=48 must be a power of two"));
-}
-
-TEST_F(Loader, RecordsAnArchitectureOverrideWithTheCard) {
-  environment_.emplace_back("HSA_OVERRIDE_GFX_VERSION=11.0.0");
-  environment_.emplace_back("ROCM_PATH=" NTTFORGE_FAKE_ROCM);
-  const std::string listing = nttforge("devices").output;
-  if (listing.find("Fake Radeon") == std::string::npos)
-    GTEST_SKIP() << "a real HIP runtime is installed";
-  EXPECT_THAT(listing,
-              HasSubstr("gfx1100: Fake Radeon (HSA_OVERRIDE_GFX_VERSION=11.0.0), 48 units"));
 }
 
 TEST_F(Loader, CompilesNothingInASecondProcessUnlessTheCompilerIsNew) {

@@ -138,8 +138,7 @@ TEST(Routes, NeedTheWorkspaceThatTheDocsState) {
 
 TEST(Targets, AreFoundByTheirNames) {
   EXPECT_EQ(Target::named("gfx90a:sramecc+:xnack-").arch, "gfx90a");
-  EXPECT_EQ(Target::named("gfx1102").wave_sizes, Target::named("gfx1100").wave_sizes);
-  EXPECT_EQ(Target::named("gfx1030").wave_sizes, Target::named("gfx1100").wave_sizes);
+  EXPECT_EQ(Target::named("gfx1102").wave_sizes, std::vector{32U});
   EXPECT_EQ(Target::named("gfx908").wave_sizes, std::vector{64U});
   EXPECT_FALSE(Target::named("sm_100").listed);
   for (const char* name :

@@ -21,7 +21,8 @@ class RandomDraws : public OnEachDevice {
       Draws draws((first + index) * 4 + passes);
       const std::string flags = draws.problem(log_n);
       const Transform transform = transform_of(flags);
-      const Schedule schedule = draws.schedule(transform.shape, engine().target(), passes);
+      const Schedule schedule =
+          draws.schedule(transform.shape, engine().buildable_target(), passes);
       EXPECT_TRUE(is_right(transform, schedule.to_string()))
           << "seed " << first + index << ": " << flags;
     });
@@ -43,13 +44,15 @@ TEST_P(RandomDraws, OfSchedulesSuitEveryArithmeticAndOperation) {
   constexpr std::array operations{"forward", "inverse --shift 5",
                                   "lde --lde-from evaluations --shift 7",
                                   "multiply --ring negacyclic"};
-  const std::vector<unsigned>& waves = engine().target().wave_sizes;
+  const Target target = engine().buildable_target();
+  const std::vector<unsigned>& waves = target.wave_sizes;
   parallel_for(fields.size() * operations.size(), 1, [&](u64 index, u64 /*end*/) {
     const u64 field = index / operations.size();
     const u64 turn = index + field;
     const Transform transform = transform_of(formatted(
         "{} --log-n 6 --batch 3 --op {}", fields[field], operations.at(index % operations.size())));
-    Schedule schedule = Draws(index).schedule(transform.shape, engine().target(), 1 + index % 3);
+    Schedule schedule =
+        Draws(index).schedule(transform.shape, engine().buildable_target(), 1 + index % 3);
     for (PassSchedule& pass : schedule.passes) {
       pass.form = ArithmeticForm(turn % 2);
       pass.wave = waves[turn / 2 % waves.size()];

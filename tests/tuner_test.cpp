@@ -129,16 +129,16 @@ TEST_F(Tuning, SplitsASuiteIntoShardsThatMerge) {
 }
 
 TEST_F(Tuning, WithoutTheCardStoresAnEstimateAndSaysSo) {
-  if (nttforge("explain --arch gfx1201 --log-n 1").status != 0)
+  if (nttforge("explain --arch gfx1151 --log-n 1").status != 0)
     GTEST_SKIP() << "hiprtc is not installed";
   const Record measured = record_of("--log-n 6", "3,3 elements=8");
-  TuningDb(path("db/gfx1201.db"), TuningDb::Access::write).offer_winner(measured);
-  const Finished finished = nttforge("tune --arch gfx1201 --log-n 6 --budget 2s");
+  TuningDb(path("db/gfx1151.db"), TuningDb::Access::write).offer_winner(measured);
+  const Finished finished = nttforge("tune --arch gfx1151 --log-n 6 --budget 2s");
   EXPECT_THAT(finished.errors, HasSubstr("Every time is an estimate"));
   EXPECT_THAT(finished.output, HasSubstr("ms estimated"));
-  EXPECT_THAT(TuningDb(path("db/gfx1201.db"), TuningDb::Access::read).winners(),
+  EXPECT_THAT(TuningDb(path("db/gfx1151.db"), TuningDb::Access::read).winners(),
               testing::ElementsAre(measured, testing::Field(&Record::outcome, Outcome::estimated)));
-  EXPECT_THAT(nttforge("explain --arch gfx1201 --log-n 6").output,
+  EXPECT_THAT(nttforge("explain --arch gfx1151 --log-n 6").output,
               HasSubstr("source     measured"));
 }
 
@@ -266,17 +266,52 @@ class CappedDevice final : public CountingDevice {
   Clock::time_point idle_since_ = Clock::now();
 };
 
+/// A judge on `device`, with a candidate for it.
+struct SmallTrial {
+  explicit SmallTrial(std::shared_ptr<Device> device)
+      : engine(test_options("host"), std::move(device)) {
+    const Kernel kernel =
+        plan_kernels(workload.transform.shape, engine.target(), candidate.schedule)[0];
+    candidate.kernels = {{kernel, engine.code(kernel).bytes}};
+    judge->open(workload);
+  }
+
+  Engine engine;
+  Workload workload = workload_of("--modulus 17 --log-n 1");
+  Candidate candidate{Schedule::parse("1 threads=32 elements=2"), {}};
+  std::unique_ptr<Judge> judge = device_judge(engine);
+};
+
 TEST(Finals, AreTimedAtTheClockThatTrialsHad) {
-  Engine engine(test_options("host"),
-                std::make_shared<CappedDevice>(open_device(*find_device("host", 0))));
-  const Workload workload = workload_of("--modulus 17 --log-n 1");
-  const Schedule schedule = Schedule::parse("1 threads=32 elements=2");
-  const Kernel kernel = plan_kernels(workload.transform.shape, engine.target(), schedule)[0];
-  const auto judge = device_judge(engine);
-  judge->open(workload);
-  const Verdict verdict = judge->compare({{schedule, {{kernel, engine.code(kernel).bytes}}}})[0];
+  const SmallTrial trial(std::make_shared<CappedDevice>(open_device(*find_device("host", 0))));
+  const Verdict verdict = trial.judge->compare({trial.candidate})[0];
   EXPECT_EQ(verdict.milliseconds, 100);
   EXPECT_EQ(verdict.noise, 0);
+}
+
+/// Its timer gives these times, and then the last one for ever.
+class ScriptedDevice final : public CountingDevice {
+ public:
+  using CountingDevice::CountingDevice;
+  std::deque<double> times;
+
+  std::vector<double> time(Stream /*stream*/, unsigned count, const Sample& /*sample*/) override {
+    std::vector<double> given;
+    while (given.size() < count) {
+      given.push_back(times.front());
+      if (times.size() > 1) times.pop_front();
+    }
+    return given;
+  }
+};
+
+TEST(Trials, AreNotDroppedForOneSlowSample) {
+  const auto device = std::make_shared<ScriptedDevice>(open_device(*find_device("host", 0)));
+  SmallTrial trial(device);
+  device->times = {900, 90};
+  EXPECT_EQ(trial.judge->judge(trial.candidate, 100).milliseconds, 90);
+  device->times = {900, 800, 90};
+  EXPECT_EQ(trial.judge->judge(trial.candidate, 100).milliseconds, 800);
 }
 
 TEST_F(Tuning, SaysWhenItsResultIsNoisy) {

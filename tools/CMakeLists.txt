@@ -41,8 +41,10 @@ nttforge_library(
   tune/compile_pool.cpp
   tune/device_judge.cpp
   tune/isolated_judge.cpp
+  tune/jobs.cpp
   tune/judge.cpp
   tune/kernel_store.cpp
+  tune/progress.cpp
   tune/search.cpp
   tune/tune.cpp
   tune/tuner.cpp

@@ -32,20 +32,6 @@ json field_context(const WordClass& words) {
   return field;
 }
 
-std::string assembly_for(const Target& target, ArithmeticForm form) {
-  if (form == ArithmeticForm::portable || !target.has_assembly) return "portable";
-  return target.backend == Backend::cuda ? "ptx" : "amd";
-}
-
-json amd_context(const Target& target, unsigned wave) {
-  const bool rdna = target.has_cu_mode;
-  return {{"carry", wave == 32 ? "vcc_lo" : "vcc"},
-          {"carry_gap", target.carry_gap},
-          {"add_with_carry", rdna ? "v_add_co_ci_u32" : "v_addc_co_u32"},
-          {"sub_with_borrow", rdna ? "v_sub_co_ci_u32" : "v_subb_co_u32"},
-          {"fast_multiplier", target.fast_multiplier}};
-}
-
 }  // namespace
 
 Kernel render_kernel(const std::string& file, const std::string& name, json context,
@@ -60,19 +46,19 @@ Kernel render_kernel(const std::string& file, const std::string& name, json cont
           ? 0
           : std::min({target.registers_per_unit / (settings.registers * block_threads),
                       target.threads_per_unit / block_threads, target.blocks_per_unit});
-  context.update({{"template", file},
-                  {"name", name},
-                  {"backend", name_of(target.backend)},
-                  {"assembly", assembly_for(target, settings.form)},
-                  {"dependent_launch", target.dependent_launch},
-                  {"early", settings.early},
-                  {"field", field_context(words)},
-                  {"threads", threads},
-                  {"wave", wave},
-                  {"resident_blocks", resident_blocks},
-                  {"resident_waves", ceil_div(u64{resident_blocks} * block_threads, u64{4} * wave)},
-                  {"lds_bytes", lds_bytes}});
-  if (target.backend == Backend::hip) context["amd"] = amd_context(target, wave);
+  context.update(
+      {{"template", file},
+       {"name", name},
+       {"backend", name_of(target.backend)},
+       {"assembly", settings.form == ArithmeticForm::native ? target.native_form : "portable"},
+       {"dependent_launch", target.dependent_launch},
+       {"early", settings.early},
+       {"field", field_context(words)},
+       {"threads", threads},
+       {"wave", wave},
+       {"resident_blocks", resident_blocks},
+       {"resident_waves", ceil_div(u64{resident_blocks} * block_threads, u64{4} * wave)},
+       {"lds_bytes", lds_bytes}});
   const Templates& templates =
       target.custom_templates ? *target.custom_templates : Templates::stock();
   return {name,

@@ -20,9 +20,6 @@ struct Kernel {
   bool awaits_input = false;  ///< It waits for its predecessor itself, so it may be started sooner.
 };
 
-/// The most chunks that one launch of two legs may cover.
-inline constexpr u64 chain_counters = 4096;
-
 /// Kernels may declare fewer limbs than this, and then receive only those.
 struct PassArguments {
   struct Limb {
@@ -37,7 +34,7 @@ struct PassArguments {
 
   /// Block b runs leg i on the tile first_tile + b - delay[i], if that is one of the `tiles`.
   struct Chain {
-    void* counters;  ///< One for each chunk, and zero.
+    void* counters;  ///< One for each chunk, and zero. Slabs need none.
     u32 first_tile;
     u32 tiles;
     u32 chunk_tiles;

@@ -191,9 +191,9 @@ json leg_context(const Shape& shape, const Pass& pass, std::size_t index) {
   const bool last = index + 1 == pass.legs.size();
   json context =
       LegWriter(shape, pass.schedule, leg, first ? "in" : "via", last ? "out" : "via").context();
-  // A chain always evicts: its two ends would otherwise push out what lies between its legs.
-  const bool evicts_input = pass.is_chained() || pass.schedule.evict;
-  const bool evicts_output = pass.is_chained() ? last : pass.schedule.evict && leg.is_last;
+  // Legs that wait always evict: their two ends would otherwise push out what lies between them.
+  const bool evicts_input = pass.waits() || pass.schedule.evict;
+  const bool evicts_output = evicts_input && (pass.is_chained() ? last : leg.is_last);
   const bool short_runs =
       !leg.tile.adjacent_lines && shape.words.bytes <= 8 &&
       pow2(leg.tile.log_tile_run(leg.tile.in)) * shape.words.bytes < cache_line_bytes;
@@ -220,6 +220,7 @@ Kernel pass_kernel(const Shape& shape, const Target& target, const Pass& pass) {
       {"max_limbs", shape.rns ? max_limbs : 1},
       {"lds_elements", pass.lds_bytes / shape.words.bytes},
       {"chained", pass.is_chained()},
+      {"waits", pass.waits()},
       {"vector", pass.schedule.vector},
       {"chain_counters", chain_counters},
       {"chunk_tiles", shape.layout == Layout::interleaved ? "chain.chunk_tiles"

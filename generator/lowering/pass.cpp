@@ -32,8 +32,7 @@ std::vector<Leg> lay_out_legs(const Shape& shape, const Target& target,
 }
 
 /// Returns Pass::chunk_bits.
-unsigned chain(const Shape& shape, const Target& target, std::vector<Leg>& legs) {
-  if (!target.chains) fail("schedule: on {} a pass has one leg", target.arch);
+unsigned chain(const Shape& shape, std::vector<Leg>& legs) {
   if (shape.words.bytes > 8) fail("schedule: a pass over a 256-bit field has one leg");
   if (legs.size() > 2) fail("schedule: a pass has at most two legs");
   if (shape.log_n == 0) fail("schedule: n = 1 takes one leg");
@@ -69,10 +68,12 @@ void check_prefetch(const Shape& shape, const Target& target, const Pass& pass) 
 Pass Pass::of(const Shape& shape, const Target& target, const PassSchedule& schedule,
               unsigned start) {
   Pass pass{schedule, lay_out_legs(shape, target, schedule, start)};
-  if (pass.is_chained()) pass.chunk_bits = chain(shape, target, pass.legs);
-  if (!pass.is_chained() && schedule.lag != 0) fail("schedule: only a second leg can lag");
+  if (pass.is_chained()) pass.chunk_bits = chain(shape, pass.legs);
+  if (pass.waits() && !target.chains) fail("schedule: on {} two legs need a slab", target.arch);
+  if (!pass.waits() && schedule.lag != 0) fail("schedule: only a second leg that waits can lag");
+  if (!pass.is_chained() && schedule.slab != 0) fail("schedule: a slab needs two legs");
   if (pass.is_chained() && schedule.loop) fail("schedule: two legs cannot loop");
-  if (pass.is_chained() && schedule.evict) fail("schedule: two legs always evict");
+  if (pass.waits() && schedule.evict) fail("schedule: legs that wait always evict");
   if (schedule.ahead != 0) check_prefetch(shape, target, pass);
   u64 entries = 0;
   for (Leg& leg : pass.legs) {

@@ -7,6 +7,9 @@
 
 namespace nttforge {
 
+/// The most chunks that one launch of legs that wait may cover.
+inline constexpr u64 chain_counters = 4096;
+
 /// A block loads a tile, transforms it and stores it.
 struct Leg {
   Tile tile;
@@ -29,7 +32,8 @@ struct Leg {
 ///
 /// A pass has one leg or two. With two, the data falls into chunks that neither leg reaches out of.
 /// Each block runs the first leg on its own tile, and then the second on a tile of an earlier
-/// chunk, which other blocks have just left in the cache.
+/// chunk, which other blocks have just left in the cache. Or, with `slab`, a block runs one leg,
+/// and the two are launched in turn on a few chunks at a time.
 struct Pass {
   PassSchedule schedule;
   std::vector<Leg> legs;
@@ -44,6 +48,9 @@ struct Pass {
   const Leg& first() const { return legs.front(); }
   bool is_chained() const { return legs.size() > 1; }
 
+  /// Whether its blocks wait for each other, through counters.
+  bool waits() const { return is_chained() && schedule.slab == 0; }
+
   /// Whether a call launches it once for each operand of a product.
   bool takes_each_operand(const Shape& shape) const {
     return shape.op == Op::multiply && !first().joins && !first().tile.first_stage().sweep.second;
@@ -56,6 +63,24 @@ struct Pass {
   u64 blocks(u64 batch) const { return tiles(batch) >> first().tile.loop_bits; }
   u64 chunk_tiles(u64 batch) const {
     return (first().tile.adjacent_lines ? batch : 1) << chunk_bits;
+  }
+
+  /// The most that one launch of a chain covers, in whole chunks.
+  u64 launch_tiles(u64 batch) const {
+    const u64 chunk = chunk_tiles(batch);
+    return chunk * (waits() ? chain_counters : ceil_div(schedule.slab, chunk));
+  }
+
+  /// For each operand, unless the call is too large for one grid.
+  u64 launches(const Extent& extent) const {
+    if (!is_chained()) return 1;
+    return ceil_div(tiles(extent.batch) * extent.limbs, launch_tiles(extent.batch)) *
+           (waits() ? 1 : 2);
+  }
+
+  /// Those that the cache must keep from the first leg to the second.
+  u64 tiles_between_legs(u64 batch) const {
+    return waits() ? chunk_tiles(batch) + schedule.lag : launch_tiles(batch);
   }
 };
 

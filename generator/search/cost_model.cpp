@@ -1,7 +1,6 @@
 #include "generator/search/cost_model.hpp"
 
 #include <cmath>
-#include <numeric>
 
 #include "generator/search/traffic.hpp"
 
@@ -37,32 +36,9 @@ constexpr double instruction_miss_cost = 0.47;
 constexpr double spill_slowdown = 1.1;
 constexpr double cramped_cost = 0.76;  // a 64-bit twiddle and its quotient take four registers
 
-constexpr double cache_speedup = 1.8;
-constexpr double unit_bytes_per_clock = 56;  // between one unit and the cache
-
-constexpr double lds_bytes_per_clock = 128;
 constexpr double lds_exposure = 0.034;  // the share of LDS time that arithmetic does not hide
 constexpr double twiddle_exposure = 0.064;
 constexpr double spill_traffic = 9.7;  // LDS bytes' worth, for each byte of scratch
-
-constexpr double queueing_share = 0.35;  // blocks are more regular than the theory's customers
-
-/// The cycles that one block keeps each of a unit's resources busy, by Resource.
-using Service = std::array<double, spellings(Resource{}).size()>;
-
-/// Blocks per cycle when `blocks` of them circulate among shared stations: mean value analysis.
-double throughput(unsigned blocks, const Service& service, double delay) {
-  Service queued{};
-  double rate = 0;
-  for (unsigned count = 1; count <= blocks; ++count) {
-    double round_trip = delay;
-    for (std::size_t i = 0; i < service.size(); ++i) round_trip += service[i] * (1 + queued[i]);
-    rate = count / round_trip;
-    for (std::size_t i = 0; i < service.size(); ++i)
-      queued[i] = rate * service[i] * (1 + queued[i]);
-  }
-  return rate;
-}
 
 Resources guess_resources(const Shape& shape, const Target& target, const Pass& pass) {
   const PassSchedule& schedule = pass.schedule;
@@ -83,6 +59,10 @@ unsigned resident_blocks(const Target& target, const Pass& pass, unsigned regist
                                 target.threads_per_unit / threads, target.blocks_per_unit}));
 }
 
+InstructionMix with_stalls(const Resources& compiled) {
+  return {compiled.instructions->adds + compiled.stall_cycles, compiled.instructions->multiplies};
+}
+
 /// One pass, as the blocks of one unit see it.
 class PassModel {
  public:
@@ -94,7 +74,7 @@ class PassModel {
         resources_(compiled.value_or(guess_resources(transform.shape, target, pass))),
         work_(Work::of(transform, pass)),
         traffic_(Traffic::of(transform, target, pass, work_)),
-        mix_(resources_.instructions ? work_.executed_share * *resources_.instructions
+        mix_(resources_.instructions ? work_.executed_share * with_stalls(resources_)
                                      : guessed_mix()),
         blocks_(double(pass.tiles(transform.extent.batch)) * transform.extent.limbs),
         busy_units_(std::min(blocks_, double(target.units))),
@@ -102,24 +82,25 @@ class PassModel {
         resident_(resident_blocks(target, pass, resources_.registers)) {}
 
   Estimate estimate() const {
-    const double bytes_per_clock = target_.gigabytes_per_second / target_.gigahertz / busy_units_;
-    const double cache_per_clock = std::min(cache_speedup * bytes_per_clock, unit_bytes_per_clock);
-    const Service service{traffic_.memory / blocks_ / bytes_per_clock,
-                          traffic_.cache / blocks_ / cache_per_clock, arithmetic_time(),
-                          lds_time()};
+    const Service service = service_of(target_, busy_units_, traffic_.memory / blocks_,
+                                       traffic_.cache / blocks_, arithmetic_time(), lds_bytes());
     const double rounds = std::ceil(blocks_ / target_.units);
-    const double start =
-        launch_time + (pass_.is_chained() ? chain_start : 0) +
-        ramp_time * std::log2(std::min(blocks_ * threads_ / 32, most_waves_in_ramp));
+    const double together = std::min<double>(resident_, rounds);
+    const double per_block = pass_.schedule.slab > 0 ? time_of_legs_in_turn(service, together)
+                                                     : block_time(service, together);
+    double start = launch_time + (pass_.waits() ? chain_start : 0) +
+                   ramp_time * std::log2(std::min(blocks_ * threads_ / 32, most_waves_in_ramp));
+    // Each launch of a slab ends with units running dry, for about half the life of one leg's
+    // block.
+    if (pass_.schedule.slab > 0)
+      start = double(pass_.launches(transform_.extent)) * (start + per_block * resident_ / 4);
 
     const double launches = pass_.takes_each_operand(transform_.shape) ? 2 : 1;
     const double to_ms = launches / (target_.gigahertz * 1e6);
-    Estimate result{
-        .milliseconds =
-            (rounds * block_time(service, std::min<double>(resident_, rounds)) + start) * to_ms,
-        .bytes = u64(launches * (traffic_.read + traffic_.written)),
-        .resident_blocks = resident_,
-        .bank_conflicts = work_.bank_conflicts};
+    Estimate result{.milliseconds = (rounds * per_block + start) * to_ms,
+                    .bytes = u64(launches * (traffic_.read + traffic_.written)),
+                    .resident_blocks = resident_,
+                    .bank_conflicts = work_.bank_conflicts};
     for (std::size_t i = 0; i < service.size(); ++i)
       result.busy_ms.at(i) = rounds * service[i] * to_ms;
     return result;
@@ -134,6 +115,8 @@ class PassModel {
     InstructionMix mix = work_.instructions;
     if (pass_.schedule.form == ArithmeticForm::portable && words().bytes > 4)
       mix.adds *= portable_adds;
+    // With no assembly, a 256-bit product's multiplies each bring two adds.
+    if (target_.backend == Backend::hip && words().bytes > 8) mix.adds += 2 * mix.multiplies;
     const bool carries = words().family == WordClass::Family::goldilocks;
     return {(mix.adds + resources_.scratch_bytes) * (carries ? carry_weight : add_weight),
             mix.multiplies * multiply_weight};
@@ -147,12 +130,13 @@ class PassModel {
            (1 + instruction_miss_cost * excess_code * std::min(1.0, 128 / threads_));
   }
 
-  double lds_time() const {
+  double lds_bytes() const {
     double replays = 0;
     for (const Runs& runs : work_.accesses) replays += std::clamp(64 / runs.in_wave, 1.0, 16.0);
-    return threads_ / lds_bytes_per_clock *
-           (work_.lds_bytes * lds_exposure + work_.twiddle_bytes * twiddle_exposure +
-            spill_traffic * resources_.scratch_bytes + thread_bytes() * replays);
+    // A Radeon's measured times bear out every LDS cycle, conflicts included.
+    const double exposure = target_.backend == Backend::hip ? 1 : lds_exposure;
+    return threads_ * (work_.lds_bytes * exposure + work_.twiddle_bytes * twiddle_exposure +
+                       spill_traffic * resources_.scratch_bytes + thread_bytes() * replays);
   }
 
   /// The cycles that a block spends waiting, with no resource busy on its behalf.
@@ -164,7 +148,7 @@ class PassModel {
                             work_.twiddle_loads * twiddle_load_latency * crowding * crowding;
     const double distance = (chunk_tiles() + pass_.schedule.lag) / (resident_ * target_.units);
     const double chain = chain_latency + chain_wait * std::max(0.0, safe_distance / distance - 1);
-    return memory_latency + (pass_.is_chained() ? chain : 0) +
+    return memory_latency + (pass_.waits() ? chain : 0) +
            work_.exchanges * (exchange_latency + barrier_latency * threads_ / 32) +
            twiddles * (pass_.schedule.preload ? preloaded_share : 1) +
            std::max(0.0,
@@ -173,21 +157,27 @@ class PassModel {
 
   /// The cycles from one block's end to the next one's, with so many running `together`.
   double block_time(const Service& service, double together) const {
-    const double waiting = waiting_time();
     const double busy_counters = std::max(1.0, together * busy_units_ / chunk_tiles());
-    const double ideal =
-        std::max({std::ranges::max(service),
-                  std::accumulate(service.begin(), service.end(), waiting) / together,
-                  pass_.is_chained() ? counter_time * busy_units_ / busy_counters : 0});
-    const double queued = 1 / throughput(unsigned(together), service, waiting);
+    const double at_counters = pass_.waits() ? counter_time * busy_units_ / busy_counters : 0;
     const double cramp =
         words().twiddle_bytes() == 16
             ? std::clamp((thread_bytes() / 2 + 8) / std::max(resources_.registers, 1U) - 1, 0.0,
                          0.2)
             : 0;
-    return std::lerp(ideal, queued, queueing_share) * (1 + cramped_cost * cramp) *
-               (resources_.scratch_bytes > 0 ? spill_slowdown : 1) +
-           (pass_.is_chained() ? chain_block_time : 0);
+    return cycles_per_block(service, waiting_time(), together, at_counters) *
+               (1 + cramped_cost * cramp) * (resources_.scratch_bytes > 0 ? spill_slowdown : 1) +
+           (pass_.waits() ? chain_block_time : 0);
+  }
+
+  /// A slab's legs never run together, so one's arithmetic cannot hide behind the other's traffic.
+  double time_of_legs_in_turn(const Service& both, double together) const {
+    double total = 0;
+    for (const double share : {work_.first_leg_share, 1 - work_.first_leg_share}) {
+      Service leg_twice = both;
+      leg_twice[std::size_t(Resource::arithmetic)] *= 2 * share;
+      total += block_time(leg_twice, together) / 2;
+    }
+    return total;
   }
 
   const Transform& transform_;

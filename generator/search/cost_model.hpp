@@ -1,6 +1,7 @@
 // Predicts a pass's time without running it. docs/tuning.md gives the model and its accuracy.
 #pragma once
 
+#include "generator/search/queueing.hpp"
 #include "generator/search/work.hpp"
 
 namespace nttforge {
@@ -10,11 +11,8 @@ struct Resources {
   unsigned registers = 0;
   unsigned scratch_bytes = 0;
   std::optional<InstructionMix> instructions{};
+  double stall_cycles = 0;  ///< In which no wave can issue, since a delay was not declared.
 };
-
-/// What the blocks of a pass compete for. `lds` includes the first cache, which shares its port.
-enum class Resource { memory, cache, arithmetic, lds };
-constexpr auto spellings(Resource) { return std::array{"memory", "cache", "arithmetic", "lds"}; }
 
 struct Estimate {
   double milliseconds = 0;

@@ -22,7 +22,8 @@ std::vector<PassSchedule> blocks_for(const Shape& shape, const Target& target, c
   // Two legs need several blocks on a unit, to work while one waits, and small tiles would spend
   // their time at the counters.
   const bool one_leg = legs.size() == 1;
-  const u64 largest = one_leg ? target.lds_per_block : target.lds_per_unit / 3;
+  const u64 largest =
+      one_leg ? target.lds_per_block : target.lds_per_unit / (target.chains ? 3 : 2);
   const u64 smallest = std::max<u64>(pow2(slots) * shape.words.bytes, one_leg ? 0 : 16 << 10);
   const unsigned fewest_threads = one_leg ? target.wave_sizes.front() : 128;
   const bool may_loop = one_leg && shape.from_evaluations && legs[0].start < shape.log_n &&
@@ -74,17 +75,19 @@ void vary_stages(std::vector<PassSchedule>& passes, const PassSchedule& pass) {
 
 }  // namespace
 
-// Where two legs have never been measured, only a sweep on the card or the user may choose them.
+// What has never been measured on a target, only a sweep on the card or the user may choose.
 Space::Space(const Transform& transform, const Target& target, Restriction restriction,
              Evidence evidence)
     : transform_(transform),
       target_(target),
       restriction_(std::move(restriction)),
-      chains_(target.chain_megabytes > 0 || evidence == Evidence::device ||
-              restriction_.names("legs")) {}
+      tries_unmeasured_(evidence == Evidence::device || restriction_.names("legs") ||
+                        restriction_.names("slab")) {}
 
 bool Space::allows(const PassSchedule& pass) const {
-  return restriction_.allows(pass) && (chains_ || pass.legs().size() == 1);
+  const double known_room = pass.slab > 0 ? target_.slab_megabytes : target_.chain_megabytes;
+  return restriction_.allows(pass) &&
+         (pass.legs().size() == 1 || known_room > 0 || tries_unmeasured_);
 }
 
 std::vector<Split> Space::splits() const {
@@ -143,7 +146,15 @@ std::vector<Variant> Space::neighbours(Span span, const PassSchedule& pass) cons
   }
   vary(passes, pass, std::array{pass.pieces / 2, pass.pieces * 2},
        [](auto& p, unsigned count) { p.pieces = count; });
-  if (pass.legs().size() > 1) {
+  if (pass.slab > 0) {
+    vary(passes, pass, std::array{pass.slab * 2 / 3, std::min(pass.slab * 4 / 3, max_setting)},
+         [](auto& p, unsigned tiles) { p.slab = std::max(tiles, 1U); });
+    PassSchedule& waiting = passes.emplace_back(pass);
+    waiting.slab = 0;
+    waiting.evict = false;
+    waiting.lag = std::min(resident_blocks(span, pass) / 3, lags.back());
+  } else if (pass.legs().size() > 1) {
+    passes.push_back(in_slabs(transform_.shape, target_, pass));
     const auto* const lag = std::ranges::lower_bound(lags, std::min(pass.lag, lags.back()));
     vary(passes, pass,
          std::span(lag - std::min(2L, lag - lags.begin()), lag + std::min(3L, lags.end() - lag)),

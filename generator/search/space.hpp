@@ -47,7 +47,7 @@ class Space {
   const Transform& transform_;
   const Target& target_;
   Restriction restriction_;
-  bool chains_;
+  bool tries_unmeasured_;
 };
 
 }  // namespace nttforge

@@ -71,7 +71,7 @@ bool may_chain(const Transform& transform, const Target& target, Span span) {
   const Shape& shape = transform.shape;
   const u64 columns = shape.layout == Layout::interleaved ? transform.extent.batch : 1;
   const double cache = target.cache_megabytes * 1e6;
-  return target.chains && shape.words.bytes <= 8 && double(transform.output_bytes()) > cache / 4 &&
+  return shape.words.bytes <= 8 && double(transform.output_bytes()) > cache / 4 &&
          double(columns * shape.words.bytes << slots_of(shape, span)) < cache * 0.35;
 }
 

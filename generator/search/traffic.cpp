@@ -11,9 +11,9 @@ constexpr double cache_run_cost = 5.7;   // and of cache time, for each run of a
 constexpr double partial_cost = 1.4;     // for each further store that one sector takes
 constexpr double unaligned_cost = 0.51;  // for a matrix whose rows straddle sectors
 
+constexpr double evicting_gain = 0.25 / 0.22;  // on Target::kept_megabytes
+
 // Shares of the cache.
-constexpr double kept_share = 0.22;  // what stays there from one pass to the next
-constexpr double kept_with_evict = 0.25;
 constexpr double table_room = 0.091;  // a larger table is read anew for each transform
 constexpr double chain_room = 0.8;    // of Target::chain_megabytes, before the first misses
 
@@ -23,10 +23,6 @@ constexpr double table_hit_cost = 0.062;
 
 double missed_share(double live_bytes, double room) {
   return room == 0 ? 1 : std::clamp(live_bytes / room - 1, 0.0, 1.0);
-}
-
-double memory_cost(const Runs& runs) {
-  return 1 + std::max(0.0, run_cost / runs.in_tile - run_cost / 512);
 }
 
 double cache_cost(const Runs& runs, bool stores) {
@@ -45,6 +41,10 @@ bool splits_sectors(const Pass& pass, const Work& work) {
 
 }  // namespace
 
+double memory_cost(const Target& target, double run_bytes) {
+  return std::max({1.0, 1 + run_cost / run_bytes - run_cost / 512, target.line_bytes / run_bytes});
+}
+
 Traffic Traffic::of(const Transform& transform, const Target& target, const Pass& pass,
                     const Work& work) {
   const Shape& shape = transform.shape;
@@ -59,20 +59,23 @@ Traffic Traffic::of(const Transform& transform, const Target& target, const Pass
                  (tile.extends() ? std::exp2(shape.log_blowup) : 1);
 
   const double cache_bytes = target.cache_megabytes * 1e6;
-  const double between_passes = missed_share(
-      traffic.written, cache_bytes * (pass.schedule.evict ? kept_with_evict : kept_share));
-  const double live_tiles =
-      std::min(tiles, double(pass.chunk_tiles(extent.batch) + pass.schedule.lag));
-  const double between_legs =
-      splits_sectors(pass, work)
-          ? 1
-          : missed_share(live_tiles * tile_bytes, chain_room * target.chain_megabytes * 1e6);
+  const double kept_bytes = target.kept_megabytes * 1e6;
+  const double between_passes =
+      missed_share(traffic.written, kept_bytes * (pass.schedule.evict ? evicting_gain : 1));
+  double between_legs = 1;
+  if (pass.is_chained() && !splits_sectors(pass, work)) {
+    const double live_tiles = std::min(tiles, double(pass.tiles_between_legs(extent.batch)));
+    const double slab_bytes = target.slab_megabytes > 0 ? target.slab_megabytes * 1e6 : kept_bytes;
+    between_legs =
+        missed_share(live_tiles * tile_bytes,
+                     pass.waits() ? chain_room * target.chain_megabytes * 1e6 : slab_bytes);
+  }
   std::vector<double> missed(work.accesses.size(), between_legs);
   missed.front() = tile.is_first() ? 1 : between_passes;
   missed.back() = pass.legs.back().is_last ? 1 : between_passes;
   for (std::size_t i = 0; i < missed.size(); ++i) {
     const double bytes = i == 0 ? traffic.read : traffic.written;
-    traffic.memory += bytes * missed[i] * memory_cost(work.accesses[i]);
+    traffic.memory += bytes * missed[i] * memory_cost(target, work.accesses[i].in_tile);
     traffic.cache += std::max(bytes, traffic.written) * cache_cost(work.accesses[i], i % 2 == 1);
   }
 

@@ -5,7 +5,10 @@
 
 namespace nttforge {
 
-/// What one launch moves. The last two are in bytes' worth of time, so short runs count for more.
+/// The time that a byte takes to or from memory in runs of this length, against one in long runs.
+double memory_cost(const Target& target, double run_bytes);
+
+/// What one pass moves. The last two are in bytes' worth of time, so short runs count for more.
 struct Traffic {
   double read = 0;     ///< Of data, by the first leg; what several blocks read counts once.
   double written = 0;  ///< By the last leg.

@@ -109,6 +109,16 @@ PassSchedule usual_settings(const Transform& transform, const Target& target, co
 
 }  // namespace
 
+PassSchedule in_slabs(const Shape& shape, const Target& target, PassSchedule pass) {
+  const double megabytes =
+      target.slab_megabytes > 0 ? target.slab_megabytes : target.cache_megabytes / 3;
+  const double tile_bytes = double(pass.threads) * pass.elements * shape.words.bytes;
+  pass.slab = unsigned(std::clamp<double>(megabytes * 1e6 / tile_bytes, 1, max_setting));
+  pass.lag = 0;
+  pass.evict = true;
+  return pass;
+}
+
 std::vector<PassSchedule> usual_passes(const Transform& transform, const Target& target,
                                        const Split& legs, const PassSchedule& block,
                                        unsigned widest_stage) {
@@ -134,6 +144,11 @@ std::vector<PassSchedule> usual_passes(const Transform& transform, const Target&
       if (shape.layout == Layout::contiguous && (legs.size() == 1 || shape.words.bytes == 4))
         passes.emplace_back(pass).share = unsigned(share);
     }
+  }
+  // Elsewhere a slab is just a neighbour of the same legs with waiting.
+  if (legs.size() > 1 && (target.slab_megabytes > 0 || !target.chains)) {
+    for (const PassSchedule& waiting : std::vector(passes))
+      passes.push_back(in_slabs(shape, target, waiting));
   }
   return passes;
 }

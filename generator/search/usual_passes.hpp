@@ -13,4 +13,7 @@ std::vector<PassSchedule> usual_passes(const Transform& transform, const Target&
                                        const Split& legs, const PassSchedule& block,
                                        unsigned widest_stage);
 
+/// The same two legs, in slabs of the usual size.
+PassSchedule in_slabs(const Shape& shape, const Target& target, PassSchedule pass);
+
 }  // namespace nttforge

@@ -111,7 +111,11 @@ void add_leg(Work& work, const Transform& transform, const Pass& pass, const Leg
 
 Work Work::of(const Transform& transform, const Pass& pass) {
   Work work;
-  for (const Leg& leg : pass.legs) add_leg(work, transform, pass, leg);
+  const auto issued = [&] { return work.instructions.adds + 4 * work.instructions.multiplies; };
+  add_leg(work, transform, pass, pass.first());
+  const double first_leg = issued();
+  if (pass.is_chained()) add_leg(work, transform, pass, pass.legs.back());
+  work.first_leg_share = first_leg / issued();
   if (pass.schedule.loop) {
     Leg unlooped = pass.first();
     unlooped.tile.loop_bits = 0;

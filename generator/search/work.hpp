@@ -23,6 +23,7 @@ struct Work {
   unsigned far_table_stages = 0;  ///< Stages after the first that wait for such tables.
   unsigned bank_conflicts = 1;    ///< The worst exchange's cycles per access.
   std::vector<Runs> accesses;     ///< Each leg's loads, then its stores.
+  double first_leg_share = 1;     ///< Of the instructions.
   double executed_share = 1;  ///< Of the kernel's text, for each tile: a loop's prelude is shared.
 
   static Work of(const Transform& transform, const Pass& pass);

@@ -24,7 +24,7 @@ void ignore_address(u64 /*address*/, void* /*listing*/) {}
 }  // namespace
 
 Comgr::Comgr(const std::string& target)
-    : library_({"libamd_comgr.so.3", "libamd_comgr.so.2"}, rocm_folders()),
+    : library_({"libamd_comgr.so.3", "libamd_comgr.so.2"}, rocm_places()),
       isa_("amdgcn-amd-amdhsa--" + target) {
   Handle metadata = 0;
   if (library_.function<int(const char*, Handle*)>("amd_comgr_get_isa_metadata")(isa_.c_str(),
@@ -32,6 +32,8 @@ Comgr::Comgr(const std::string& target)
     fail("unknown architecture {}: the installed hiprtc cannot compile for it", target);
   }
   library_.function<int(Handle)>("amd_comgr_destroy_metadata")(metadata);
+  // Features change no encoding, and comgr 2 garbles them when it disassembles.
+  isa_ = isa_.substr(0, isa_.find(':'));
 }
 
 std::string Comgr::disassemble(std::string_view machine_code) const {

@@ -21,7 +21,11 @@ class Compiler {
   /// A code object that Device::load takes. Throws Error with the compiler's first complaint.
   virtual std::string compile(const Kernel& kernel) const = 0;
 
-  virtual std::string assembly(const Kernel& kernel) const = 0;
+  /// Why its code for this wave size cannot be trusted, if so. `compile` then throws that.
+  virtual std::optional<std::string> objection_to(unsigned /*wave*/) const { return std::nullopt; }
+
+  /// `code` is what `compile` gave.
+  virtual std::string assembly(const Kernel& kernel, const std::string& code) const = 0;
   virtual Resources resources(const std::string& code) const = 0;
 
   /// None unless the target is a GPU.

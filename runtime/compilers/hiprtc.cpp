@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "generator/memo.hpp"
+#include "runtime/compilers/amd_scan.hpp"
 #include "runtime/compilers/comgr.hpp"
 #include "runtime/compilers/compiler.hpp"
 #include "runtime/compilers/elf.hpp"
@@ -25,9 +27,7 @@ InstructionKind kind_of_mnemonic(std::string_view name) {
     return std::ranges::any_of(prefixes,
                                [&](std::string_view prefix) { return name.starts_with(prefix); });
   };
-  if (starts(
-          {"v_mul_lo_u32", "v_mul_hi_u32", "v_mul_hi_i32", "v_mad_u64", "v_mad_i64", "v_mad_co_"}))
-    return Kind::multiply;
+  if (is_multiply(name)) return Kind::multiply;
   if (starts({"v_"})) return Kind::alu;
   if (starts({"ds_"})) return Kind::lds;
   if (starts({"global_", "flat_", "buffer_", "scratch_"})) return Kind::memory;
@@ -36,24 +36,10 @@ InstructionKind kind_of_mnemonic(std::string_view name) {
   return controls ? Kind::other : Kind::scalar;
 }
 
-/// Vector instructions by their issue cost: 64-bit shifts and comparisons take two adds' time.
-InstructionMix count_instructions(std::string_view listing) {
-  InstructionMix mix;
-  for (const std::string_view line : split(listing, "\n")) {
-    const std::string_view name = split(line, " \t").at(0);
-    const bool wide = name.substr(0, name.find("_e")).ends_with("64") ||
-                      name.find("64_e") != std::string_view::npos;
-    const InstructionKind kind = kind_of_mnemonic(name);
-    if (kind == InstructionKind::multiply) ++mix.multiplies;
-    if (kind == InstructionKind::alu) mix.adds += wide ? 2 : 1;
-  }
-  return mix;
-}
-
 class Hiprtc final : public Compiler {
  public:
   explicit Hiprtc(const Target& target)
-      : rtc_(SharedLibrary({"libhiprtc.so.7", "libhiprtc.so.6"}, rocm_folders()), "hiprtc"),
+      : rtc_(SharedLibrary({"libhiprtc.so.7", "libhiprtc.so.6"}, rocm_places()), "hiprtc"),
         comgr_(target.arch + target.features),
         target_(target) {}
 
@@ -70,17 +56,38 @@ class Hiprtc final : public Compiler {
   }
 
   std::string compile(const Kernel& kernel) const override {
+    if (const auto reason = objection_to(kernel.wave)) throw Error(*reason);
     return rtc_.compile(kernel, options(kernel), "Code");
   }
 
-  std::string assembly(const Kernel& kernel) const override {
-    return comgr_.disassemble(elf_section(compile(kernel), ".text"));
+  // By what it makes of a sample, since versions do not tell: ROCm's LLVM is not upstream's.
+  std::optional<std::string> objection_to(unsigned wave) const override {
+    const HazardRule rule = hazard_rule(target_, wave);
+    const auto omits_waits = [&] {
+      const Kernel sample =
+          render_kernel("check/hazards.j2", "hazards", nlohmann::json::object(), {}, target_,
+                        {.stages = {}, .threads = 64, .wave = wave}, 0);
+      const std::string code = rtc_.compile(sample, options(sample), "Code");
+      return !missing_waits(comgr_.disassemble(elf_section(code, ".text")), rule).empty();
+    };
+    if (rule == HazardRule::none || !omits_waits_.get(wave, omits_waits)) return std::nullopt;
+    return formatted(
+        "{} leaves out waits that {} needs in wave{}, so its code could give wrong results: "
+        "install ROCm {}",
+        version(), target_.arch, wave,
+        rule == HazardRule::mask_rewritten ? "10 or later" : "7.2 or later");
+  }
+
+  std::string assembly(const Kernel& /*kernel*/, const std::string& code) const override {
+    return comgr_.disassemble(elf_section(code, ".text"));
   }
 
   Resources resources(const std::string& code) const override {
     const nlohmann::json metadata = kernel_metadata(code);
+    const VectorCycles cycles = vector_cycles(comgr_.disassemble(elf_section(code, ".text")));
+    const bool stalls = target_.arch.starts_with("gfx11") && metadata.at(".wavefront_size") == 32;
     return {metadata.at(".vgpr_count"), metadata.at(".private_segment_fixed_size"),
-            count_instructions(comgr_.disassemble(elf_section(code, ".text")))};
+            InstructionMix{cycles.adds, cycles.multiplies}, stalls ? cycles.stalls : 0};
   }
 
   // Masks hide which arm of a branch runs, so this counts the unaligned fallback of `vector` too.
@@ -97,6 +104,7 @@ class Hiprtc final : public Compiler {
   Rtc rtc_;
   Comgr comgr_;
   Target target_;
+  mutable Memo<unsigned, bool> omits_waits_;
 };
 
 }  // namespace

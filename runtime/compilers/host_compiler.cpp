@@ -22,7 +22,9 @@ class HostCompiler final : public Compiler {
   }
 
   std::string compile(const Kernel& kernel) const override { return translate(kernel, "-shared"); }
-  std::string assembly(const Kernel& kernel) const override { return translate(kernel, "-S"); }
+  std::string assembly(const Kernel& kernel, const std::string& /*code*/) const override {
+    return translate(kernel, "-S");
+  }
 
   // A coroutine's values live in its frame, so there is nothing like a GPU's counts to report.
   Resources resources(const std::string& /*code*/) const override { return {}; }

@@ -6,12 +6,21 @@
 namespace nttforge {
 namespace {
 
-/// Gives machine code, not PTX, so that a driver older than NVRTC can load it.
+/// Code from NVRTC 13 needs a driver for CUDA 13, which is 580 or later.
+SharedLibrary nvrtc_for(const Target& target) {
+  if (target.driver_major == 0 || target.driver_major >= 13)
+    return SharedLibrary({"libnvrtc.so.13", "libnvrtc.so.12"}, cuda_places());
+  try {
+    return SharedLibrary({"libnvrtc.so.12"}, cuda_places());
+  } catch (const NotInstalled& missing) {
+    fail<NotInstalled>("this driver runs only CUDA 12's code, and {}", missing.what());
+  }
+}
+
+/// Gives machine code, not PTX, so that an older driver of the same major version can load it.
 class Nvrtc final : public Compiler {
  public:
-  explicit Nvrtc(const Target& target)
-      : rtc_(SharedLibrary({"libnvrtc.so.13", "libnvrtc.so.12"}, cuda_folders()), "nvrtc"),
-        arch_(target.arch) {
+  explicit Nvrtc(const Target& target) : rtc_(nvrtc_for(target), "nvrtc"), arch_(target.arch) {
     rtc_.function<int(int*, int*)>("Version")(&version_.first, &version_.second);
     int count = 0;
     rtc_.function<int(int*)>("GetNumSupportedArchs")(&count);
@@ -38,7 +47,7 @@ class Nvrtc final : public Compiler {
     return rtc_.compile(kernel, options(kernel), "CUBIN");
   }
 
-  std::string assembly(const Kernel& kernel) const override {
+  std::string assembly(const Kernel& kernel, const std::string& /*code*/) const override {
     std::string ptx = rtc_.compile(kernel, options(kernel), "PTX");
     ptx.pop_back();  // its terminating zero
     return ptx;

@@ -6,6 +6,7 @@ namespace {
 // From cuda.h.
 constexpr int clock_kilohertz = 13;
 constexpr int multiprocessor_count = 16;
+constexpr int integrated = 18;
 constexpr int memory_kilohertz = 36;
 constexpr int memory_bus_bits = 37;
 constexpr int capability_major = 75;
@@ -37,7 +38,7 @@ struct LaunchConfig {
 };
 
 struct Cuda {
-  SharedLibrary library{{"libcuda.so.1"}, {}};
+  SharedLibrary library{std::vector<std::string>{"libcuda.so.1"}};
   GpuDriver driver{Backend::cuda, library};
   int (*get_device)(int*, int) = library.function<int(int*, int)>("cuDeviceGet");
   int (*name)(char*, int, int) = library.function<int(char*, int, int)>("cuDeviceGetName");
@@ -172,11 +173,11 @@ class CudaDevice final : public GpuDevice {
     return id;
   }
 
-  int enter() const noexcept override { return cuda().push(context_); }
+  CallersState enter() const noexcept override { return {.failed = cuda().push(context_) != 0}; }
 
-  void leave(int push_status) const noexcept override {
+  void leave(CallersState callers) const noexcept override {
     void* popped = nullptr;
-    if (push_status == 0) cuda().pop(&popped);
+    if (!callers.failed) cuda().pop(&popped);
   }
 
   unsigned prepare_function(void* function, const Kernel& kernel) const override {
@@ -230,7 +231,8 @@ std::vector<DeviceInfo> list_cuda_devices() {
          formatted("CUDA driver {}.{}", version / 1000, version % 1000 / 10),
          driver.pci_bus(device), cuda().current_context(device) != nullptr,
          attribute(clock_kilohertz) / 1e6, attribute(memory_kilohertz) / 1e6,
-         attribute(memory_bus_bits), attribute(pageable_memory_access) != 0});
+         attribute(memory_bus_bits), attribute(pageable_memory_access) != 0,
+         attribute(integrated) != 0, unsigned(version / 1000)});
   }
   return devices;
 }

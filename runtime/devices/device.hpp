@@ -21,11 +21,13 @@ struct DeviceInfo {
   u64 memory_bytes = 0;
   std::string driver;
   std::string pci_bus{};    ///< "0000:3b:00.0"
-  bool is_current = false;  ///< On the thread that listed it.
+  bool is_current = false;  ///< The thread that listed it has chosen it.
   double gigahertz = 0;     ///< Its highest clock. This and the next are 0 where unknown.
   double memory_gigahertz = 0;
   unsigned bus_bits = 0;
   bool reads_pageable_memory = false;  ///< Its kernels reach all of the host's memory.
+  bool is_integrated = false;
+  unsigned driver_major = 0;
 
   /// Tells apart the cards of one architecture. Databases store this text.
   std::string model() const { return formatted("{}, {} units", name, units); }
@@ -127,24 +129,10 @@ class Device : public std::enable_shared_from_this<Device> {
   DeviceInfo info_;
 };
 
-/// What one back end offers on this machine.
-struct BackendState {
-  Backend backend;
-  std::vector<DeviceInfo> devices;
-  std::string problem;    ///< Why there are no devices.
-  bool has_card = false;  ///< The kernel's driver sees a card, whether or not it can be opened.
-};
-
-BackendState inspect_backend(Backend backend);
-
-/// The `index`th device with `arch`, or the `index`th GPU, or the CPU if `arch` is empty and there
-/// is no GPU. With no index, the thread's current device among those, else the first.
-/// Empty if no such card is in the machine; throws if one may be, and cannot be opened.
-std::optional<DeviceInfo> find_device(std::string_view arch, std::optional<unsigned> index);
-
 std::shared_ptr<Device> open_device(const DeviceInfo& info);
 
-// Each back end's half of the two functions above. Listing throws Error to say why it cannot.
+// Each back end's half of finding and opening a device. Listing throws Error to say why it cannot.
+inline constexpr std::string_view hip_library_prefix = "libamdhip64";
 std::vector<DeviceInfo> list_hip_devices();
 std::vector<DeviceInfo> list_cuda_devices();
 std::vector<DeviceInfo> list_host_devices();

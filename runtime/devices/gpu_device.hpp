@@ -38,9 +38,14 @@ class GpuDevice : public Device {
     bool awaits_input;
   };
 
+  struct CallersState {
+    int device = 0;
+    bool failed = false;  ///< HIP: an error of the caller's is pending. CUDA: entering failed.
+  };
+
   /// Makes this device the thread's current one; returns what `leave` needs to undo that.
-  virtual int enter() const noexcept = 0;
-  virtual void leave(int previous) const noexcept = 0;
+  virtual CallersState enter() const noexcept = 0;
+  virtual void leave(CallersState callers) const noexcept = 0;
 
   /// Returns the LDS that each launch must ask for.
   virtual unsigned prepare_function(void* function, const Kernel& kernel) const = 0;
@@ -74,7 +79,7 @@ class GpuDevice : public Device {
 
    private:
     const GpuDevice& device_;
-    int previous_;
+    CallersState previous_;
     int capture_mode_;
   };
 

@@ -49,7 +49,7 @@ GpuDriver::GpuDriver(Backend backend, const SharedLibrary& library) {
 }
 
 void GpuDriver::check(int status, std::string_view doing) const {
-  constexpr int out_of_memory = 2;  // in hip_runtime_api.h and cuda.h alike
+  constexpr int out_of_memory = 2;         // in hip_runtime_api.h and cuda.h alike
   constexpr int misaligned_address = 716;  // CUDA's; see templates/pass/await.j2
   if (status == 0) return;
   const char* text = nullptr;
@@ -58,7 +58,8 @@ void GpuDriver::check(int status, std::string_view doing) const {
       formatted("cannot {}: {} (error {})", doing, text != nullptr ? text : "unknown", status);
   if (status == out_of_memory) throw OutOfMemory(message);
   if (status == misaligned_address)
-    fail<Error>("{}; a pass of two legs ends so if a block has waited in vain for another", message);
+    fail<Error>("{}; a pass of two legs ends so if a block has waited in vain for another",
+                message);
   throw Error(message);
 }
 

@@ -1,3 +1,8 @@
+#include <cxxabi.h>
+#include <unistd.h>
+
+#include <thread>
+
 #include "runtime/devices/gpu_device.hpp"
 #include "runtime/system/files.hpp"
 
@@ -36,9 +41,30 @@ struct PointerAttributes {
   unsigned flags;
 };
 
+/// HIP 6.3 keeps a thread's record for good only if that thread loaded it. Any other thread's is
+/// freed as it exits, and HIP's own destructors then read it and crash. So where it was not loaded
+/// on the main thread, they run on a new one, which has no record yet.
+void finish_exit_on_a_new_thread() {
+  static const pid_t loader = getpid();
+  std::atexit([] {
+    if (getpid() == loader) std::thread(abi::__cxa_finalize, nullptr).join();
+  });
+}
+
+/// Streams and memory belong to one copy of the runtime, so one that the process has comes first,
+/// whatever its name.
+SharedLibrary load_hip() {
+  if (const auto copies = loaded_libraries(hip_library_prefix); !copies.empty())
+    return SharedLibrary({copies[0]});
+  Places places = rocm_places();
+  places.pop_back();  // what came with nttforge is for its compiler: a runtime must suit the kernel
+  const SharedLibrary library({"libamdhip64.so.7", "libamdhip64.so.6"}, places);
+  if (gettid() != getpid()) finish_exit_on_a_new_thread();
+  return library;
+}
+
 struct Hip {
-  // Not the copy that set-up fetches for its compiler: a runtime must match the kernel's driver.
-  SharedLibrary library{{"libamdhip64.so.7", "libamdhip64.so.6"}, {rocm_folders().front()}};
+  SharedLibrary library = load_hip();
   GpuDriver driver{Backend::hip, library};
   int (*properties)(Properties*,
                     int) = library.function<int(Properties*, int)>("hipGetDevicePropertiesR0600");
@@ -46,6 +72,13 @@ struct Hip {
   int (*set_device)(int) = library.function<int(int)>("hipSetDevice");
   int (*pointer_attributes)(PointerAttributes*, const void*) =
       library.function<int(PointerAttributes*, const void*)>("hipPointerGetAttributes");
+  int (*peek_at_error)() = library.function<int()>("hipPeekAtLastError");
+  int (*take_error)() = library.function<int()>("hipGetLastError");
+
+  /// HIP 7 keeps a failure until it is taken, so ours would surface after the caller's next kernel.
+  void clear_our_errors(bool caller_had_one) const {
+    if (!caller_had_one) take_error();
+  }
 };
 
 const Hip& hip() {
@@ -89,15 +122,16 @@ class HipDevice final : public GpuDevice {
     return status == 0;
   }
 
-  int enter() const noexcept override {
-    int previous = 0;
-    hip().get_device(&previous);
-    if (previous != info().ordinal) hip().set_device(info().ordinal);
-    return previous;
+  CallersState enter() const noexcept override {
+    CallersState callers{.failed = hip().peek_at_error() != 0};
+    hip().get_device(&callers.device);
+    if (callers.device != info().ordinal) hip().set_device(info().ordinal);
+    return callers;
   }
 
-  void leave(int previous) const noexcept override {
-    if (previous != info().ordinal) hip().set_device(previous);
+  void leave(CallersState callers) const noexcept override {
+    if (callers.device != info().ordinal) hip().set_device(callers.device);
+    hip().clear_our_errors(callers.failed);
   }
 
   // LDS is declared statically, so that the compiler knows the occupancy.
@@ -110,6 +144,8 @@ class HipDevice final : public GpuDevice {
 
 std::vector<DeviceInfo> list_hip_devices() {
   const GpuDriver& driver = hip().driver;
+  const std::shared_ptr<void> on_return(
+      nullptr, [had_one = hip().peek_at_error() != 0](void*) { hip().clear_our_errors(had_one); });
   int count = 0;
   int version = 0;
   driver.check(driver.device_count(&count), "find an AMD GPU");
@@ -128,9 +164,12 @@ std::vector<DeviceInfo> list_hip_devices() {
     devices.push_back({Backend::hip, ordinal, properties.arch.data(), name,
                        unsigned(properties.units), properties.memory_bytes,
                        formatted("HIP {}.{}", version / 10'000'000, version / 100'000 % 100),
-                       driver.pci_bus(ordinal), ordinal == current, properties.kilohertz / 1e6,
+                       driver.pci_bus(ordinal),
+                       // Device 0 is current on every new thread, so that shows no choice.
+                       ordinal == current && current != 0, properties.kilohertz / 1e6,
                        properties.memory_kilohertz / 1e6, unsigned(properties.bus_bits),
-                       properties.reads_pageable_memory != 0});
+                       properties.reads_pageable_memory != 0, properties.integrated != 0,
+                       unsigned(version / 10'000'000)});
   }
   return devices;
 }

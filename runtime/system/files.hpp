@@ -8,6 +8,12 @@
 
 namespace nttforge {
 
+/// A library or program is nowhere that was searched, as against there and broken.
+class NotInstalled : public Error {
+ public:
+  using Error::Error;
+};
+
 /// Empty if the variable is unset or blank.
 std::optional<std::string> environment(const char* name);
 

@@ -30,6 +30,7 @@ Process::Process(const std::vector<std::string>& command, int input, int output,
   pid_ = pid;
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
+  if (error == ENOENT) fail<NotInstalled>("{} was not found", command[0]);
   if (error != 0)
     fail<Error>("cannot start {}: {}", command[0], std::generic_category().message(error));
 }

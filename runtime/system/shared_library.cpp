@@ -20,13 +20,17 @@ std::filesystem::path bundled_folder() {
   return file.parent_path().parent_path() / "libexec/nttforge";
 }
 
+Places places_of(const char* variable, const char* usual, const char* within, const char* bundled) {
+  Places places{"", std::filesystem::path(usual) / within, bundled_folder() / bundled};
+  if (const auto chosen = environment(variable))
+    places.insert(places.begin(), std::filesystem::path(*chosen) / within);
+  return places;
+}
+
 }  // namespace
 
-SharedLibrary::SharedLibrary(const std::vector<std::string>& names,
-                             const std::vector<std::filesystem::path>& folders) {
-  std::vector<std::filesystem::path> places{""};
-  append(places, folders);
-  std::string reason = formatted("{} was not found", fmt::join(names, " or "));
+SharedLibrary::SharedLibrary(const std::vector<std::string>& names, const Places& places) {
+  std::string reason;
   for (const std::filesystem::path& folder : places) {
     for (const std::string& name : names) {
       const std::string path = folder / name;
@@ -37,6 +41,7 @@ SharedLibrary::SharedLibrary(const std::vector<std::string>& names,
       if (!error.starts_with(path + ": cannot open shared object file")) reason = error;
     }
   }
+  if (reason.empty()) fail<NotInstalled>("{} was not found", fmt::join(names, " or "));
   throw Error(reason);
 }
 
@@ -52,14 +57,20 @@ void* SharedLibrary::symbol(const std::string& name) const {
   return address;
 }
 
-std::vector<std::filesystem::path> rocm_folders() {
-  return {std::filesystem::path(environment("ROCM_PATH").value_or("/opt/rocm")) / "lib",
-          bundled_folder() / "rocm/lib"};
+std::vector<std::string> loaded_libraries(std::string_view prefix) {
+  std::vector<std::string> paths;
+  const auto note = [](dl_phdr_info* library, std::size_t /*size*/, void* list) {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(library->dlpi_name);
+    return 0;
+  };
+  dl_iterate_phdr(note, &paths);
+  std::erase_if(paths, [&](const std::filesystem::path& path) {
+    return !path.filename().native().starts_with(prefix);
+  });
+  return paths;
 }
 
-std::vector<std::filesystem::path> cuda_folders() {
-  return {std::filesystem::path(environment("CUDA_HOME").value_or("/usr/local/cuda")) / "lib64",
-          bundled_folder() / "cuda/lib"};
-}
+Places rocm_places() { return places_of("ROCM_PATH", "/opt/rocm", "lib", "rocm/lib"); }
+Places cuda_places() { return places_of("CUDA_HOME", "/usr/local/cuda", "lib64", "cuda/lib"); }
 
 }  // namespace nttforge

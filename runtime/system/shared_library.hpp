@@ -1,17 +1,17 @@
 #pragma once
 
-#include <filesystem>
-
-#include "generator/support.hpp"
+#include "runtime/system/files.hpp"
 
 namespace nttforge {
+
+/// Folders to search, in order. An empty one stands for the loader's own path.
+using Places = std::vector<std::filesystem::path>;
 
 /// A vendor's library, loaded at run time. It stays loaded: GPU runtimes do not survive unloading.
 class SharedLibrary {
  public:
-  /// Tries each of the `names`, first on the loader's own path and then in the `folders`.
-  SharedLibrary(const std::vector<std::string>& names,
-                const std::vector<std::filesystem::path>& folders);
+  /// Tries each of the `names` in each place.
+  explicit SharedLibrary(const std::vector<std::string>& names, const Places& places = {""});
 
   template <class Signature>
   Signature* function(const std::string& name) const {
@@ -27,8 +27,11 @@ class SharedLibrary {
   void* handle_ = nullptr;
 };
 
-/// Where ROCm's and CUDA's libraries may be, besides the loader's own path.
-std::vector<std::filesystem::path> rocm_folders();
-std::vector<std::filesystem::path> cuda_folders();
+/// The paths of the libraries in this process whose file names start with `prefix`, oldest first.
+std::vector<std::string> loaded_libraries(std::string_view prefix);
+
+/// $ROCM_PATH or $CUDA_HOME, the loader's path, the usual folder, and last what came with nttforge.
+Places rocm_places();
+Places cuda_places();
 
 }  // namespace nttforge

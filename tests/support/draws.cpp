@@ -99,15 +99,19 @@ PassSchedule Draws::pass(const Shape& shape, const Target& target, unsigned star
   }
   if (chained && pass.stages.size() > 1) {
     pass.stages[between(1, unsigned(pass.stages.size()) - 1)].starts_leg = true;
-    pass.evict = false;
-    pass.lag = pick(std::array{0U, 1U, 5U, 64U});
+    if (target.chains && one_in(2)) {
+      pass.evict = false;
+      pass.lag = pick(std::array{0U, 1U, 5U, 64U});
+    } else {
+      pass.slab = pick(std::array{1U, 5U, 64U});
+    }
   }
   return pass;
 }
 
 Schedule Draws::schedule(const Shape& shape, const Target& target, unsigned passes) {
   const unsigned total = total_bits(shape);
-  bool chains = target.chains && shape.words.bytes <= 8 && one_in(2);
+  bool chains = shape.words.bytes <= 8 && one_in(2);
   for (unsigned attempt = 1;; ++attempt) {
     chains = chains && attempt < 200;
     if (attempt % 300 == 0) ++passes;  // the transform does not fit in so few

@@ -45,7 +45,7 @@ Record record_of(const std::string& flags, const std::string& schedule, const st
 }
 
 void OnEachDevice::SetUp() {
-  const std::optional<DeviceInfo> info = find_device(on_host() ? "host" : "", 0);
+  const std::optional<DeviceInfo> info = find_device(on_host() ? "host" : "", std::nullopt);
   if (!on_host() && info->backend == Backend::host) GTEST_SKIP() << "there is no GPU";
   engine_ = std::make_shared<Engine>(test_options(info->arch), GetParam() == "standin"
                                                                    ? open_stand_in_device()

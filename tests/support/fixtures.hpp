@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "runtime/devices/discovery.hpp"
 #include "runtime/system/output_file.hpp"
 #include "runtime/system/process.hpp"
 #include "tools/check/workbench.hpp"

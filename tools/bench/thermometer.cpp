@@ -9,7 +9,7 @@ std::optional<double> no_reading() { return std::nullopt; }
 
 Thermometer nvml_thermometer(const std::string& pci_bus) {
   constexpr int die_sensor = 0;
-  const SharedLibrary library({"libnvidia-ml.so.1"}, {});
+  const SharedLibrary library({"libnvidia-ml.so.1"});
   const auto find = library.function<int(const char*, void**)>("nvmlDeviceGetHandleByPciBusId_v2");
   const auto read = library.function<int(void*, int, unsigned*)>("nvmlDeviceGetTemperature");
   void* card = nullptr;
@@ -28,7 +28,7 @@ Thermometer amd_thermometer(const std::string& pci_bus) {
   constexpr int current_value = 0;
   constexpr std::array address_shifts{16, 8, 3, 0};  // domain, bus, device and function
 
-  const SharedLibrary library({"libamd_smi.so"}, rocm_folders());
+  const SharedLibrary library({"libamd_smi.so"}, rocm_places());
   const auto find = library.function<int(u64, void**)>("amdsmi_get_processor_handle_from_bdf");
   const auto read = library.function<int(void*, int, int, std::int64_t*)>("amdsmi_get_temp_metric");
   const auto fields = split(pci_bus, ":.");

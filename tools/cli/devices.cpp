@@ -1,5 +1,5 @@
 #include "runtime/compilers/compiler.hpp"
-#include "runtime/devices/device.hpp"
+#include "runtime/devices/discovery.hpp"
 #include "tools/cli/commands.hpp"
 
 namespace nttforge {
@@ -8,9 +8,10 @@ namespace {
 std::string compiler_state(const BackendState& state) {
   constexpr std::array usual_arch{"gfx1100", "sm_90", "host"};
   try {
-    const std::string arch =
-        state.devices.empty() ? usual_arch.at(std::size_t(state.backend)) : state.devices[0].arch;
-    return Compiler::of(Target::named(arch))->version();
+    const Target target = state.devices.empty()
+                              ? Target::named(usual_arch.at(std::size_t(state.backend)))
+                              : target_of(state.devices[0]);
+    return Compiler::of(target)->version();
   } catch (const Error& error) {
     return formatted("none: {}", error.what());
   }
@@ -26,8 +27,9 @@ int devices_command() {
     if (state.devices.empty())
       print_line("  device    none{}: {}", state.has_card ? " that opens" : "", state.problem);
     for (const DeviceInfo& device : state.devices) {
-      print_line("  device {}  {}: {}, {}, {}", backend == Backend::host ? 0 : gpus++, device.arch,
-                 device.model(), size_text(device.memory_bytes), device.driver);
+      print_line("  device {}  {}: {}, {}, {}{}", backend == Backend::host ? 0 : gpus++,
+                 device.arch, device.model(), size_text(device.memory_bytes), device.driver,
+                 device.is_integrated ? ", integrated" : "");
     }
   }
   return 0;

@@ -21,8 +21,8 @@ std::string extension(Product product, Backend backend) {
 std::string contents(Engine& engine, const Kernel& kernel, Product product) {
   if (product == Product::source) return kernel.source;
   if (product == Product::context) return kernel.context + '\n';
-  return product == Product::assembly ? engine.cache().compiler().assembly(kernel)
-                                      : engine.code(kernel).bytes;
+  const std::string code = engine.code(kernel).bytes;
+  return product == Product::assembly ? engine.cache().compiler().assembly(kernel, code) : code;
 }
 
 using Files = std::vector<std::pair<std::string, std::string>>;

@@ -33,8 +33,9 @@ class CommandLine {
     add_bench();
     add_explain();
     add_emit();
-    with_context(command("probe", "Measure the device's ceilings",
-                         [this] { return probe_command(request_); }));
+    with_context(command("probe", "Measure the device's ceilings", [this] {
+      return probe_command(request_, probe_requires_gpu_);
+    })).add_flag("--require-device", probe_requires_gpu_, "Fail if there is no GPU");
     command("devices", "List devices and compilers", devices_command);
     add_db();
     with_context(command("report", "Draw the databases as one HTML page",
@@ -90,8 +91,8 @@ class CommandLine {
 
   CLI::App& with_context(CLI::App& sub) {
     sub.add_option("--arch", request_.context.arch,
-                   "gfx1100, sm_90, host... (default: the first GPU's, else host)");
-    add_count(sub, "--device", request_.context.device, "Which of several devices");
+                   "gfx1100, sm_90, host... (default: the GPU's, else host)");
+    add_count(sub, "--device", request_.context.device, "A GPU's number, as `devices` lists it");
     sub.add_option("--db", request_.context.database, "The folder of tuning databases")
         ->type_name("DIR");
     sub.add_flag_callback(
@@ -131,13 +132,16 @@ class CommandLine {
         ->type_name("AXIS=VALUES");
     sub.add_flag("--exhaustive", tune_.exhaustive,
                  "Try every pass in the space, with no budget unless one is given");
+    add_count(sub, "--min-trials", tune_.min_trials,
+              "Go on past the budget until each problem has had so many candidates");
     sub.add_flag("--verbose", tune_.verbose, "Report every trial, not only improvements");
     sub.add_option("--shard", tune_.shard, "Tune part I of the suite's N parts, counted from 0")
         ->type_name("I/N");
     sub.add_option("--timeout", tune_.timeout,
                    "When a compile or a candidate counts as hung (default: 60s)")
         ->type_name("TIME");
-    add_count(sub, "--jobs", tune_.jobs, "Compiler processes (default: one for each core)");
+    add_count(sub, "--jobs", tune_.jobs,
+              "Compiler processes (default: as many as cores and memory allow)");
     sub.add_flag("--require-device", tune_.require_device,
                  "Fail without the GPU, and store no estimates");
   }
@@ -232,7 +236,9 @@ class CommandLine {
   /// The processes that `tune` starts. The empty group keeps them out of the help.
   void add_workers() {
     const auto compile = [this] {
-      serve_compiles(Target::named(request_.context.arch));
+      Target target = Target::named(request_.context.arch);
+      target.driver_major = driver_major_;
+      serve_compiles(target);
       return 0;
     };
     const auto judge = [this] {
@@ -240,7 +246,9 @@ class CommandLine {
       serve_judgements(*device_judge(engine));
       return 0;
     };
-    with_context(command("compile-worker", "", compile)).group("");
+    with_context(command("compile-worker", "", compile))
+        .group("")
+        ->add_option("--driver-major", driver_major_);
     with_templates(with_context(command("judge-worker", "", judge))).group("");
   }
 
@@ -253,6 +261,8 @@ class CommandLine {
   DbOptions db_;
   std::string report_file_;
   ExplainOptions explain_;
+  bool probe_requires_gpu_ = false;
+  unsigned driver_major_ = 0;
   int status_ = 0;
 };
 

@@ -17,15 +17,15 @@ int run_command(const Request& request, const RunOptions& options) {
   OutputFile file(options.output);
 
   // Starting the driver takes about as long as reading a gigabyte.
-  auto starting = std::async(std::launch::async, [&] {
-    return std::make_unique<Engine>(request.context, Engine::DeviceUse::required);
-  });
   std::array<Words, 2> in;
-  for (std::size_t i = 0; i < operands; ++i)
-    in.at(i) = read_input(options.inputs[i], format, transform);
-  const std::unique_ptr<Engine> engine = starting.get();
-  const Plan plan(engine->plan(transform, request.schedule));
-  Queue queue(engine->device(), nullptr);
+  auto reading = std::async(std::launch::async, [&] {
+    for (std::size_t i = 0; i < operands; ++i)
+      in.at(i) = read_input(options.inputs[i], format, transform);
+  });
+  Engine engine(request.context, Engine::DeviceUse::required);
+  reading.get();
+  const Plan plan(engine.plan(transform, request.schedule));
+  Queue queue(engine.device(), nullptr);
 
   const Strided output = transform.output();
   const bool padded = output.stride != output.tight_stride();

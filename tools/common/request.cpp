@@ -1,5 +1,7 @@
 #include "tools/common/request.hpp"
 
+#include "runtime/engine.hpp"
+
 namespace nttforge {
 
 std::vector<Workload> Request::workloads(const std::string& fallback) const {
@@ -12,6 +14,11 @@ Transform Request::transform() const {
   const std::vector<Workload> all = workloads_from(flags);
   if (all.size() != 1) fail("this command takes one size, not a range");
   return all[0].transform;
+}
+
+void require_gpu(const Request& request, const Engine& engine) {
+  if (request.context.arch.empty() && engine.target().backend == Backend::host)
+    fail<Error>("this machine has no GPU that can be used; `nttforge devices` says why");
 }
 
 void for_each_that_fits(const std::vector<Workload>& workloads,

@@ -22,6 +22,9 @@ struct Request {
   Transform transform() const;
 };
 
+/// Throws Error if the engine has fallen back on the CPU, which the request did not ask for.
+void require_gpu(const Request& request, const Engine& engine);
+
 /// Calls `action` on each workload. In a suite, one that does not fit the device is skipped.
 void for_each_that_fits(const std::vector<Workload>& workloads,
                         const std::function<void(const Workload&)>& action);

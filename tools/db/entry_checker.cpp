@@ -4,6 +4,19 @@
 #include "tools/common/suite.hpp"
 
 namespace nttforge {
+namespace {
+
+/// A database may hold what an unlisted AMD architecture is no longer offered. The loader skips it.
+Target lenient_target(const std::string& arch) {
+  Target target = Target::named(arch);
+  if (!target.listed && target.backend == Backend::hip) {
+    target.chains = true;
+    if (target.has_cu_mode) target.wave_sizes.push_back(64);
+  }
+  return target;
+}
+
+}  // namespace
 
 void EntryChecker::check(const Entry& entry) {
   const Record& record = entry.record;
@@ -19,7 +32,7 @@ void EntryChecker::check(const Entry& entry) {
     check_whole(shape, Schedule::parse(record.schedule),
                 [&](const PassSchedule& pass, unsigned start) {
                   return passes_.get({entry.arch + record.shape, start, pass}, [&] {
-                    return Pass::of(shape, Target::named(entry.arch), pass, start).table_bytes;
+                    return Pass::of(shape, lenient_target(entry.arch), pass, start).table_bytes;
                   });
                 });
   } catch (const InvalidInput& error) {

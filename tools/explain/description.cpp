@@ -86,6 +86,7 @@ ordered_json describe_kernel(Engine& engine, const Transform& transform, const P
     const double multiply_cycles = listed.adds_per_clock / listed.multiplies_per_clock;
     description["cycles_per_element"] =
         (mix->adds + multiply_cycles * mix->multiplies) / pass.schedule.elements;
+    description["stall_cycles_per_element"] = resources.stall_cycles / pass.schedule.elements;
   }
   return description;
 }

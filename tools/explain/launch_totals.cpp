@@ -1,6 +1,5 @@
 #include "tools/explain/launch_totals.hpp"
 
-#include "generator/code/kernel.hpp"
 #include "generator/search/traffic.hpp"
 
 namespace nttforge {
@@ -49,8 +48,7 @@ void add_lds_accesses(LdsUse& use, const WordClass& words, const Target& target,
 
 /// The trips to or from memory that the data between two legs makes.
 double trips_between_legs(const Target& target, double live_bytes) {
-  const double room =
-      1e6 * (target.chain_megabytes > 0 ? target.chain_megabytes : target.cache_megabytes / 2);
+  const double room = 1e6 * std::max(target.chain_megabytes, target.kept_megabytes);
   return std::clamp(2 * (live_bytes / room - 1), written_back_share, 2.0);
 }
 
@@ -86,14 +84,15 @@ LaunchTotals LaunchTotals::of(const Transform& transform, const Target& target, 
       traffic.read + traffic.written + double(pass.table_bytes * extent.limbs * table_reads);
   u64 parts = 1;
   if (pass.is_chained()) {
-    const u64 chunk = pass.chunk_tiles(extent.batch);
-    const double live_share = std::min(1.0, double(chunk + pass.schedule.lag) / double(tiles));
+    const double live_share =
+        std::min(1.0, double(pass.tiles_between_legs(extent.batch)) / double(tiles));
     bytes += traffic.written * trips_between_legs(target, live_share * traffic.written);
-    parts = ceil_div(tiles, chain_counters * chunk);
+    parts = pass.launches(extent);
   }
   const u64 tile_waves = tiles * ceil_div(pass.schedule.threads, pow2(tile.lane_bits)) / parts;
+  const u64 blocks_per_tile = pass.schedule.slab > 0 ? 2 : 1;
   return {.launches = parts * (pass.takes_each_operand(transform.shape) ? 2 : 1),
-          .waves = tile_waves >> tile.loop_bits,
+          .waves = blocks_per_tile * tile_waves >> tile.loop_bits,
           .dram_bytes = u64(bytes) / parts,
           .text_runs = double(tile_waves) * work.executed_share};
 }

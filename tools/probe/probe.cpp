@@ -71,7 +71,7 @@ class Prober {
   }
 
   /// Copies the first `footprint` bytes over and over. A `run_bytes` of 0 goes straight through.
-  void copy(const std::string& name, const char* type, u64 run_bytes, u64 footprint) {
+  double copy_rate(const char* type, u64 run_bytes, u64 footprint) {
     const u64 block_bytes = copied_thread_bytes * utility_threads;
     const u64 rows = run_bytes == 0 ? 1 : column_rows;
     const nlohmann::json context{{"kind", "copy"},
@@ -81,8 +81,12 @@ class Prober {
                                  {"blocks", footprint / block_bytes},
                                  {"rows", rows},
                                  {"row_bytes", footprint / rows}};
-    note(name, 2e-6 * double(bytes_) / milliseconds(launcher(context, 0, bytes_ / block_bytes, 0)),
-         "GB/s");
+    return 2e-6 * double(bytes_) / milliseconds(launcher(context, 0, bytes_ / block_bytes, 0));
+  }
+
+  double copy(const std::string& name, const char* type, u64 run_bytes, u64 footprint) {
+    note(name, copy_rate(type, run_bytes, footprint), "GB/s");
+    return probes_[name];
   }
 
   void probe_memory() {
@@ -93,10 +97,21 @@ class Prober {
     copy(memory_probe, "Quad", 0, bytes_);
     copy("copy, 8-byte accesses", "u64", 0, bytes_);
     copy("copy, 4-byte accesses", "u32", 0, bytes_);
-    for (const u64 run : {512, 128, 64, 32})
-      copy(formatted("copy, runs of {} bytes", run), "u64", run, bytes_);
+    RatesBySize by_run;
+    for (const u64 run : {512, 256, 128, 64, 32})
+      by_run[run] = copy(formatted("copy, runs of {} bytes", run), "u64", run, bytes_);
+    note(line_probe, double(line_size(by_run)), "bytes");
     const u64 cached = std::bit_floor(u64(engine_.target().cache_megabytes * 1e6 / 8));
     copy("copy within the cache", "Quad", 0, std::min(cached, bytes_));
+
+    // A copy keeps its input and its output in the cache.
+    RatesBySize by_live_bytes;
+    for (u64 footprint = pow2(19); footprint <= std::min(bytes_, pow2(27)); footprint *= 2) {
+      for (const u64 size : {footprint * 3 / 4, footprint})
+        by_live_bytes[2 * size] = copy_rate("Quad", 0, size);
+    }
+    note(usable_cache_probe, double(usable_cache(by_live_bytes, probes_[memory_probe])) / 1e6,
+         "MB");
   }
 
   static nlohmann::json issue_context(const char* kind, unsigned lds_stride) {
@@ -116,7 +131,7 @@ class Prober {
   }
 
   void probe_units() {
-    const std::vector<unsigned>& waves = engine_.target().wave_sizes;
+    const std::vector<unsigned> waves = engine_.buildable_target().wave_sizes;
     for (const unsigned wave : waves) {
       const std::string suffix = wave == waves.front() ? "" : formatted(", wave{}", wave);
       note(add_probe + suffix, rate("add", wave), "G/s");
@@ -148,8 +163,9 @@ class Prober {
 
 }  // namespace
 
-int probe_command(const Request& request) {
+int probe_command(const Request& request, bool requires_gpu) {
   Engine engine(request.context, Engine::DeviceUse::required);
+  if (requires_gpu) require_gpu(request, engine);
   const std::filesystem::path file = engine.settings().database_to_write(engine.target().arch);
   TuningDb database(file, TuningDb::Access::write);
   report("Probing {} ({}), into {}", engine.device()->info().name, engine.target().arch,

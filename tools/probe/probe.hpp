@@ -4,6 +4,6 @@
 
 namespace nttforge {
 
-int probe_command(const Request& request);
+int probe_command(const Request& request, bool requires_gpu);
 
 }  // namespace nttforge

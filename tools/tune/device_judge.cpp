@@ -42,14 +42,14 @@ class DeviceJudge final : public Judge {
     const Plan plan = load(candidate);
     if (!bench_->matches(plan)) return wrong_result();
     const Timer::Graph graph = timer_->record(plan, trial_graph_ms);
+    // One slow sample may be a clock's ramp or a compositor's frame, so it takes two to drop it.
+    const double hopeless = hopeless_ratio * best_milliseconds;
+    const bool launch_is_negligible = graph.lone_call_ms > 1;
+    const double first = launch_is_negligible ? graph.lone_call_ms : timer_->steady(graph, 1)[0];
+    const double least = first < hopeless ? first : std::min(first, timer_->steady(graph, 1)[0]);
     Samples samples;
-    if (graph.lone_call_ms > 1 && graph.lone_call_ms > hopeless_ratio * best_milliseconds) {
-      samples.add({graph.lone_call_ms});  // long enough for its launch not to matter
-      return verdict_of(samples);
-    }
-    samples.add(timer_->steady(graph, 1));
-    if (samples.median() < hopeless_ratio * best_milliseconds)
-      samples.add(timer_->steady(graph, trial_samples - 1));
+    samples.add({least});
+    if (least < hopeless) samples.add(timer_->steady(graph, trial_samples - 1));
     return verdict_of(samples);
   }
 

@@ -20,9 +20,15 @@ constexpr std::array margins{1.02, 1.06, 1.12, 1.3, infinity};
 /// Which of the fastest splits each variation goes to, in turn.
 constexpr std::array<std::size_t, 12> split_turns{0, 1, 0, 2, 0, 1, 3, 0, 4, 1, 0, 2};
 
+/// Only the card can say what another wave size, a cache hint or slabs do, so each is tried early.
+bool is_beyond_the_model(const PassSchedule& from, const PassSchedule& to) {
+  return from.wave != to.wave || from.evict != to.evict || (from.slab > 0) != (to.slab > 0);
+}
+
 /// Names a change by the settings that it adds and removes; a change of stages is specific to its
 /// span.
 std::string change_between(const PassSchedule& from, const PassSchedule& to, Span span) {
+  if ((from.slab > 0) != (to.slab > 0)) return "slabs";
   const auto before = from.settings();
   for (const auto& [axis, value] : to.settings()) {
     if (value != before.at(axis)) return formatted("{} {} {}", axis, before.at(axis), value);
@@ -119,6 +125,7 @@ std::optional<PassSchedule> Search::next_neighbour(Span span, const PassSchedule
     const double prediction = space_.predict(span, parent);
     for (const Variant& variant : space_.neighbours(span, parent)) {
       neighbours.push_back({variant.schedule, std::log(variant.milliseconds / prediction),
+                            is_beyond_the_model(parent, variant.schedule),
                             &lessons_[change_between(parent, variant.schedule, span)]});
     }
   }
@@ -126,6 +133,7 @@ std::optional<PassSchedule> Search::next_neighbour(Span span, const PassSchedule
     return known.proposed.contains(neighbour.pass);
   });
   const auto expected = [](const Neighbour& neighbour) {
+    if (neighbour.is_beyond_the_model && neighbour.lesson->count == 0) return -infinity;
     return (0.5 * neighbour.log_predicted_ratio + neighbour.lesson->log_ratio_sum) /
            (1 + neighbour.lesson->count);
   };

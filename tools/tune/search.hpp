@@ -39,6 +39,7 @@ class Search {
   struct Neighbour {
     PassSchedule pass;
     double log_predicted_ratio;
+    bool is_beyond_the_model;
     const Lesson* lesson;
   };
 

@@ -1,11 +1,11 @@
 #include "tools/tune/tune.hpp"
 
-#include <unistd.h>
-
 #include <charconv>
 #include <cmath>
 
-#include "tools/tune/tuner.hpp"
+#include "runtime/devices/discovery.hpp"
+#include "tools/tune/jobs.hpp"
+#include "tools/tune/progress.hpp"
 
 namespace nttforge {
 namespace {
@@ -29,42 +29,6 @@ Seconds parse_time(std::string_view text, std::string_view flag, Seconds longest
   }
   return Seconds(amount * unit->second);
 }
-
-/// Reports each improvement and failure, and on a terminal a running count as well.
-class Progress {
- public:
-  void start(const std::string& name) {
-    name_ = name;
-    trials_ = 0;
-    start_ = Clock::now();
-  }
-
-  void on_trial(const Record& trial, bool is_notable) {
-    const std::string where = formatted("{}: trial {}, {:.1f} s", name_, ++trials_,
-                                        Seconds(Clock::now() - start_).count());
-    clear();
-    if (trial.outcome == Outcome::wrong) {
-      report("{}: WRONG RESULT from \"{}\". This is a bug in nttforge or in {}; please report it.",
-             where, trial.schedule, trial.toolchain);
-    } else if (!trial.detail.empty()) {
-      report("{}: \"{}\" is left out: {}", where, trial.schedule, trial.detail);
-    } else if (is_notable) {
-      report("{}: {:.4g} ms {} for {}", where, trial.milliseconds, name_of(trial.outcome),
-             trial.schedule);
-    }
-    if (on_terminal_) std::fputs(where.c_str(), stderr);
-  }
-
-  void clear() const {
-    if (on_terminal_) std::fputs("\r\x1b[K", stderr);
-  }
-
- private:
-  bool on_terminal_ = isatty(STDERR_FILENO) != 0;
-  std::string name_;
-  unsigned trials_ = 0;
-  Clock::time_point start_;
-};
 
 /// Shard I of N, counted from 0, takes every Nth problem, which spreads the large ones.
 std::vector<Workload> shard_of(const std::vector<Workload>& workloads, std::string_view shard) {
@@ -101,7 +65,8 @@ void announce(Engine& engine, const std::filesystem::path& file) {
 /// Returns how many candidates gave wrong results.
 unsigned tune_all(Tuner& tuner, const std::vector<Workload>& workloads, Clock::time_point deadline,
                   bool verbose) {
-  Progress progress;
+  const bool keeps_to_it = deadline - Clock::now() < longest_time / 2 && tuner.min_trials == 0;
+  Progress progress(workloads.size(), keeps_to_it ? std::optional(deadline) : std::nullopt);
   tuner.on_trial = [&](const Record& trial, bool is_best) {
     progress.on_trial(trial, is_best || verbose);
   };
@@ -113,10 +78,10 @@ unsigned tune_all(Tuner& tuner, const std::vector<Workload>& workloads, Clock::t
     const double share = weight_of(workload) / weight_left;
     weight_left -= weight_of(workload);
     const Clock::time_point now = Clock::now();
-    if (&workload != workloads.data() && now >= deadline)
+    if (&workload != workloads.data() && now >= deadline && tuner.min_trials == 0)
       return report("{} is not tuned: the budget is spent", name);
 
-    progress.start(name);
+    progress.start(&workload - workloads.data(), name);
     const TuneResult result = tuner.tune(
         workload, now + std::chrono::duration_cast<Clock::duration>((deadline - now) * share));
     progress.clear();
@@ -155,23 +120,33 @@ int tune_command(const Request& request, const TuneOptions& options) {
 
   Engine engine(request.context, options.require_device ? Engine::DeviceUse::required
                                                         : Engine::DeviceUse::if_present);
-  const Target& target = engine.target();
-  engine.cache().compiler();
+  if (options.require_device) require_gpu(request, engine);
+  const Target target = engine.buildable_target();
   const std::filesystem::path file = engine.settings().database_to_write(target.arch);
   TuningDb database(file, TuningDb::Access::write);
   announce(engine, file);
 
   const std::string program = std::filesystem::read_symlink("/proc/self/exe");
-  CompilePool pool({program, "compile-worker", "--arch=" + target.arch + target.features}, target,
-                   options.jobs != 0 ? options.jobs : usable_cores(), patience);
-  std::vector<std::string> judge_command{program, "judge-worker", "--device",
-                                         std::to_string(request.context.device.value_or(0))};
-  if (!request.context.arch.empty()) judge_command.push_back("--arch=" + request.context.arch);
+  CompilePool pool({program, "compile-worker", "--arch=" + target.arch + target.features,
+                    formatted("--driver-major={}", target.driver_major)},
+                   target, options.jobs != 0 ? options.jobs : affordable_compilers(usable_cores()),
+                   patience);
+  std::vector<std::string> judge_command{
+      program, "judge-worker", "--device",
+      std::to_string(engine.device() ? number_of(engine.device()->info()) : 0)};
+  judge_command.push_back("--arch=" + target.arch);
   if (!request.context.templates.empty())
     judge_command.push_back("--templates=" + request.context.templates);
   const auto judge =
       engine.device() ? isolated_judge(judge_command, patience) : model_judge(engine);
-  Tuner tuner{engine, pool, *judge, database, restriction, request.schedule, options.exhaustive};
+  Tuner tuner{engine,
+              pool,
+              *judge,
+              database,
+              restriction,
+              request.schedule,
+              options.exhaustive,
+              options.min_trials};
   const unsigned wrong =
       tune_all(tuner, workloads, start + std::chrono::duration_cast<Clock::duration>(budget),
                options.verbose);

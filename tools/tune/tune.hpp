@@ -13,6 +13,7 @@ struct TuneOptions {
   bool exhaustive = false;
   bool verbose = false;
   unsigned jobs = 0;
+  unsigned min_trials = 0;
   bool require_device = false;
 };
 int tune_command(const Request& request, const TuneOptions& options);

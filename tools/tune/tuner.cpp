@@ -23,7 +23,8 @@ constexpr unsigned max_failures_without_success = 12;
 std::string signature_of(const Candidate& candidate) {
   std::string text;
   for (const CompiledKernel& compiled : candidate.kernels) text += digest(compiled.code);
-  for (const PassSchedule& pass : candidate.schedule.passes) text += formatted(" {}", pass.lag);
+  for (const PassSchedule& pass : candidate.schedule.passes)
+    text += formatted(" {} {}", pass.lag, pass.slab);
   return text;
 }
 
@@ -43,7 +44,8 @@ class TuningRun {
         workload_(workload),
         toolchain_(engine_.toolchain()),
         staleness_(engine_),
-        space_(workload.transform, engine_.target(), tuner.restriction,
+        target_(engine_.buildable_target()),
+        space_(workload.transform, target_, tuner.restriction,
                engine_.device() ? Space::Evidence::device : Space::Evidence::model),
         search_(space_, tuner.exhaustive),
         store_(engine_, tuner.pool, workload.transform.shape) {}
@@ -52,7 +54,7 @@ class TuningRun {
     tuner_.judge.open(workload_);
     tuner_.forced.empty() ? seed_and_resume() : force();
     while (best_ms_ == no_time ? result_.trials + unfitting_ < max_failures_without_success
-                               : has_time(deadline)) {
+                               : lacks_trials() || has_time(deadline)) {
       refill();
       if (waiting_.empty()) break;
       const auto ready =
@@ -71,7 +73,10 @@ class TuningRun {
  private:
   void force() {
     const Schedule schedule = Schedule::parse(tuner_.forced);
-    lower(workload_.transform.shape, engine_.target(), schedule);
+    for (const Pass& pass : lower(workload_.transform.shape, engine_.target(), schedule)) {
+      const auto wave = 1U << pass.first().tile.lane_bits;
+      if (const auto reason = engine_.cache().compiler().objection_to(wave)) throw Error(*reason);
+    }
     store_.request(waiting_.emplace_back(schedule));
   }
 
@@ -114,6 +119,8 @@ class TuningRun {
     estimates.resize(std::min(estimates.size(), estimated_seeds));
     for (const Record& trial : estimates) search_.seed(Schedule::parse(trial.schedule));
   }
+
+  bool lacks_trials() const { return result_.trials + result_.resumed < tuner_.min_trials; }
 
   bool has_time(Clock::time_point deadline) const {
     const std::chrono::duration<double, std::milli> finals(
@@ -209,7 +216,7 @@ class TuningRun {
       if (winner.bucket != transform.batch_bucket() || winner.device != engine_.model()) continue;
       try {
         const Schedule schedule = Schedule::parse(winner.schedule);
-        lower(transform.shape, engine_.target(), schedule);
+        lower(transform.shape, target_, schedule);
         return schedule;
       } catch (const InvalidInput&) {
         continue;  // the loader has warned of it
@@ -291,6 +298,7 @@ class TuningRun {
   const Workload& workload_;
   std::string toolchain_;
   Staleness staleness_;
+  Target target_;
   Space space_;
   Search search_;
   KernelStore store_;

@@ -25,6 +25,7 @@ struct Tuner {
   Restriction restriction{};
   std::string forced{};  ///< A schedule to try in place of all others.
   bool exhaustive = false;
+  unsigned min_trials = 0;  ///< It goes on past the deadline until it has so many.
 
   /// Hears of each trial once it is saved, and whether it is the best so far.
   std::function<void(const Record&, bool)> on_trial = [](const Record&, bool) {};

@@ -160,7 +160,8 @@ class Queue {
 struct ContextOptions {
   std::string arch{};  ///< "gfx1100", "sm_90", "host"...; by default the GPU's, else "host".
 
-  /// Which of the GPUs, or of those with that arch. By default the thread's current one, else 0.
+  /// A GPU's number in `nttforge devices`. By default the thread's current one, else the first
+  /// discrete one.
   std::optional<unsigned> device{};
 
   std::string database{};     ///< A folder; by default $NTTFORGE_DB, else $XDG_DATA_HOME/nttforge.
