@@ -73,6 +73,12 @@ class LongKernel {
 
 class Overlap : public OnEachCountingDevice {
  protected:
+  void SetUp() override {
+    OnEachCountingDevice::SetUp();
+    if (!IsSkipped() && !engine().target().chains)
+      GTEST_SKIP() << "its blocks cannot wait for each other";
+  }
+
   struct Case {
     std::string flags;
     std::string schedule;
