@@ -86,7 +86,11 @@ TEST_P(CrossCompiling, GivesMachineCodeNotPtx) {
 // What the estimated plans for the card that we lack are held to.
 TEST_P(CrossCompiling, KeepsTheLargeGoldilocksPlansWithinTheirBudget) {
   if (GetParam() != "gfx1100") GTEST_SKIP() << "the budget is for gfx1100";
-  for (const char* flags : {"--log-n 24 --op lde --log-blowup 3 --shift 7", "--log-n 27"}) {
+  // In natural order the cache bounds the time, so the search spends cycles to spare it.
+  for (const auto& [flags, most_cycles, most_conflicts] :
+       {std::tuple("--log-n 24 --op lde --log-blowup 3 --shift 7 --order nr", 500, 1),
+        std::tuple("--log-n 24 --op lde --log-blowup 3 --shift 7", 550, 2),
+        std::tuple("--log-n 27", 550, 1)}) {
     const Transform transform = transform_of(flags);
     const Choice choice = engine_.choose(transform);
     EXPECT_TRUE(choice.record);
@@ -98,10 +102,10 @@ TEST_P(CrossCompiling, KeepsTheLargeGoldilocksPlansWithinTheirBudget) {
           engine_.cache().code(pass_kernel(transform.shape, engine_.target(), pass));
       const InstructionMix mix = engine_.cache().compiler().resources(code).instructions.value();
       cycles += (mix.adds + 4 * mix.multiplies) / pass.schedule.elements;
-      EXPECT_EQ(Work::of(transform, pass).bank_conflicts, 1);
+      EXPECT_LE(Work::of(transform, pass).bank_conflicts, most_conflicts) << flags;
     }
     EXPECT_GT(cycles, 200);
-    EXPECT_LE(cycles, 500) << flags;
+    EXPECT_LE(cycles, most_cycles) << flags;
   }
 }
 

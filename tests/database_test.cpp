@@ -278,6 +278,7 @@ TEST(ShippedPlans, AreSoundSortedAndNeverPassAnEstimateOffAsMeasured) {
     for (const Entry& entry : entries) {
       EXPECT_NO_THROW(EntryChecker().check(entry));
       EXPECT_EQ(file, entry.arch + ".jsonl");
+      EXPECT_FALSE(entry.record.is_noisy()) << entry.record.problem;
       EXPECT_EQ(entry.record.outcome == Outcome::measured, !entry.record.device.empty());
     }
   }

@@ -74,7 +74,9 @@ class Discovery : public WithProgram {
   }
 
   bool has_hiprtc() const { return nttforge("explain --arch gfx1100 --log-n 1").status == 0; }
-  bool may_have_real_card() const { return fs::exists("/dev/kfd") || fs::exists("/dev/nvidiactl"); }
+  static bool may_have_real_card() {
+    return fs::exists("/dev/kfd") || fs::exists("/dev/nvidiactl");
+  }
 
   /// Runs `check` in a new process, whose exit must be clean too.
   template <class Check>

@@ -85,15 +85,17 @@ class Overlap : public OnEachCountingDevice {
     Transform transform = transform_of(flags);
   };
 
+  /// A GPU needs long kernels to overlap them, unless it is an emulator that asks for small sizes.
+  const bool small_ = on_host() || environment("NTTFORGE_TEST_LOG_N");
   const Case two_legs_ =
-      on_host() ? Case{"--log-n 8 --batch 3 --order nr", "2,2+2,2 threads=32 elements=4 lag=3"}
-                : Case{"--log-n 16 --batch 1024 --order nr", "4,4+4,4 lag=192"};
+      small_ ? Case{"--log-n 8 --batch 3 --order nr", "2,2+2,2 threads=32 elements=4 lag=3"}
+             : Case{"--log-n 16 --batch 1024 --order nr", "4,4+4,4 lag=192"};
   const Case product_ =
-      on_host() ? Case{"--modulus-bits 60 --limbs 2 --log-n 8 --op multiply",
-                       "2,2 threads=32 elements=4 / 2,2,2,2 threads=32 elements=4 / 2,2 threads=32 "
-                       "elements=4"}
-                : Case{"--modulus-bits 60 --limbs 16 --batch 8 --log-n 14 --op multiply",
-                       "3,3 / 4,4,4,4 / 3,3"};
+      small_ ? Case{"--modulus-bits 60 --limbs 2 --log-n 8 --op multiply",
+                    "2,2 threads=32 elements=4 / 2,2,2,2 threads=32 elements=4 / 2,2 threads=32 "
+                    "elements=4"}
+             : Case{"--modulus-bits 60 --limbs 16 --batch 8 --log-n 14 --op multiply",
+                    "3,3 / 4,4,4,4 / 3,3"};
 
   Plan plan_of(const Case& which) const {
     return counted_->plan(problem_of(which.flags), which.schedule);

@@ -68,6 +68,7 @@ TEST_P(Transforms, MakeTheirCosetsInALoop) {
 }
 
 TEST_P(Transforms, FetchAheadWithinTheirInput) {
+  if (!engine().target().prefetches) GTEST_SKIP() << "this device has no prefetch";
   const std::string basis = "--modulus-bits 30 --limbs 3 --log-n 6 --batch 5 --in-stride 195 ";
   EXPECT_TRUE(is_right(transform_of(basis + "--order nr"), "3,3 threads=16 elements=8 ahead=2"));
   EXPECT_TRUE(

@@ -200,7 +200,7 @@ class StandIn final : public Device {
     const Lock lock(mutex_);
     auto block = blocks_.upper_bound(static_cast<const char*>(address));
     return block != blocks_.begin() && (--block)->second.is_live &&
-           std::less<const void*>()(address, block->first + block->second.bytes);
+           std::less<>()(address, block->first + block->second.bytes);
   }
 
   std::shared_ptr<Lane> new_lane() {
