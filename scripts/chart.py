@@ -5,7 +5,9 @@ from html import escape
 from pathlib import Path
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
-ROW = re.compile(r"\| `([^`]+)` \| [\d.]+ \| [\d.]+ \| [\d.]+ \| ([^|]+) \| ([\d.]+) \|")
+ROW = re.compile(
+    r"\| `([^`]+)` \| [\d.]+ \| [\d.]+ \| [\d.]+ \| ([^|]+) \| ([\d.]+) \|"
+)
 LEFT, TOP, LINE, UNIT, WIDTH = 180, 46, 15, 140, 740
 
 

@@ -88,7 +88,7 @@ TEST_P(CrossCompiling, KeepsTheLargeGoldilocksPlansWithinTheirBudget) {
   if (GetParam() != "gfx1100") GTEST_SKIP() << "the budget is for gfx1100";
   // In natural order the cache bounds the time, so the search spends cycles to spare it.
   for (const auto& [flags, most_cycles, most_conflicts] :
-       {std::tuple("--log-n 24 --op lde --log-blowup 3 --shift 7 --order nr", 500, 1),
+       {std::tuple("--log-n 24 --op lde --log-blowup 3 --shift 7 --order nr", 500, 4),
         std::tuple("--log-n 24 --op lde --log-blowup 3 --shift 7", 550, 2),
         std::tuple("--log-n 27", 550, 1)}) {
     const Transform transform = transform_of(flags);

@@ -9,7 +9,6 @@ namespace {
 
 // Registers are numbered as the hardware encodes them.
 constexpr unsigned vcc = 106;
-constexpr unsigned first_ttmp = 108;  // gfx12 gives a block's number in these
 constexpr unsigned first_vector_register = 256;
 using Registers = std::bitset<512>;
 
@@ -31,12 +30,11 @@ std::optional<unsigned> number_after(std::string_view text, std::string_view lab
   return number;
 }
 
-/// "v7", "s[4:5]", "vcc_lo" or "ttmp9". Anything else names none that matter here.
+/// "v7", "s[4:5]" or "vcc_lo". Anything else names none that matter here.
 Registers registers_in(std::string_view operand) {
   Registers named;
   if (operand.starts_with("vcc"))
     return named.set(vcc, operand != "vcc_hi").set(vcc + 1, operand != "vcc_lo");
-  if (const auto ttmp = number_after(operand, "ttmp")) return named.set(first_ttmp + *ttmp);
   if (!starts_with_any(operand, {"s", "v"})) return named;
   const auto first = number_after(operand, operand.substr(0, has(operand, "[") ? 2 : 1));
   if (!first) return named;
@@ -148,7 +146,7 @@ struct OpenWrites {
 
 /// gfx12 tracks registers in pairs.
 Registers whole_pairs(Registers registers) {
-  for (unsigned i = 0; i < first_vector_register; i += 2) {
+  for (unsigned i = 0; i < vcc + 2; i += 2) {
     if (registers[i] || registers[i + 1]) registers.set(i).set(i + 1);
   }
   return registers;
@@ -168,8 +166,9 @@ std::vector<std::string> reads_with_no_wait(const std::vector<Instruction>& code
     if (rule == HazardRule::vector_has_read) {
       if (next.is_vector()) {
         at_risk |= whole_pairs(next.read & scalar_registers());
-      } else if ((next.read & at_risk & ~registers_in("vcc")).any()) {
-        open.by_vector_to_others.reset();  // as in LLVM's AMDGPUWaitSGPRHazards
+      } else if ((next.read & at_risk & ~registers_in("vcc")).any() || has(next.text, "ttmp")) {
+        // LLVM's AMDGPUWaitSGPRHazards takes such a read, of a trap register too, to be a wait.
+        open.by_vector_to_others.reset();
       }
       open.write(next, at_risk);
     } else {
