@@ -35,7 +35,7 @@ TEST(LaunchTotals, CountEachOperandAndEachPartOfAChain) {
   const LaunchTotals single = totals("--log-n 12 --batch 1024", "4,4,4");
   EXPECT_EQ(single.waves, 8 * 1024);
   EXPECT_NEAR(double(single.dram_bytes), 64 << 20, 64 << 10);
-  EXPECT_EQ(totals("--log-n 16 --batch 2048 --order nr", "4,4+4,4").launches, 2);
+  EXPECT_EQ(totals("--log-n 16 --batch 8192 --order nr", "4,4+4,4").launches, 2);
   EXPECT_EQ(totals("--log-n 16 --op multiply", "4,4 / 4,4,4,4 / 4,4").launches, 2);
 }
 

@@ -38,7 +38,7 @@ TEST(ScheduleText, IsRefusedWithTheReason) {
       {"4,4 wave=16 / 3,3", "no waves of 16"},
       {"4,4 early / 3,3", "cannot start a kernel early"},
       {"4+4+4,2", "at most two legs"},
-      {"4,4 lag=8 / 3,3", "only a second leg can lag"},
+      {"4,4 lag=8 / 3,3", "only a second leg that waits can lag"},
       {"4,4 pieces=2 / 3,3", "power of two up to 1"},
       {"4,4 registers=9 / 3,3", "must be from 24"},
       {std::string(9000, '4'), "over 8192 bytes"}};
@@ -86,10 +86,10 @@ TEST(Heuristic, TakesOneKernelForWhatFitsInABlock) {
   }
 }
 
-TEST(Heuristic, ChainsOnlyWhereThatHasBeenMeasured) {
+TEST(Heuristic, LetsLegsWaitOnlyWhereThatHasBeenMeasured) {
   const Transform transform = transform_of("--log-n 18 --batch 512 --order nr");
-  EXPECT_TRUE(default_passes(transform, "sm_90").at(0).is_chained());
-  EXPECT_TRUE(std::ranges::none_of(default_passes(transform, "gfx1100"), &Pass::is_chained));
+  EXPECT_TRUE(default_passes(transform, "sm_90").at(0).waits());
+  EXPECT_TRUE(std::ranges::none_of(default_passes(transform, "gfx1100"), &Pass::waits));
 }
 
 TEST(LdsLayouts, PaddingAndSwizzlingRemoveTheConflictsOfALinearOne) {

@@ -34,7 +34,7 @@ TEST(Problem, NamesTheCauseOfARefusal) {
       {"--modulus-bits 12 --limbs 9 --log-n 8", "only 0 primes"},
       {"--field babybear --modulus 97 --log-n 2", "not both"},
       {"--field babybear --convention plonky2 --log-n 2", "for goldilocks only"},
-      {"--log-n 4 --log-blowup 2", "need --op lde"},
+      {"--log-n 4 --log-blowup 2", "need the operation lde"},
       {"--log-n 4 --order rev", "must be one of nn, nr, rn, rr"}};
   for (const auto& entry : cases) {
     EXPECT_THAT(refusal_of([&] { transform_of(entry.first); }), HasSubstr(entry.second))

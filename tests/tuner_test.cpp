@@ -85,9 +85,13 @@ TEST_F(Tuning, WithoutTheCardBansNothingForAMissingTemporaryFolder) {
   if (nttforge("explain --arch gfx1100 --log-n 1").status != 0)
     GTEST_SKIP() << "hiprtc is not installed";
   environment_.push_back("TMPDIR=" + path("missing"));
-  const Finished finished = nttforge("tune --arch gfx1100 --log-n 12 --batch 4096 --order nr");
-  EXPECT_THAT(finished.errors, HasSubstr("no candidate's fault"));
-  EXPECT_THAT(TuningDb(path("db/gfx1100.db"), TuningDb::Access::read).trials(), testing::IsEmpty());
+  const std::string tune = "tune --log-n 12 --batch 4096 --order nr --arch ";
+  EXPECT_THAT(nttforge(tune + "gfx90a").errors, HasSubstr("no candidate's fault"));
+  EXPECT_THAT(TuningDb(path("db/gfx90a.db"), TuningDb::Access::read).trials(), testing::IsEmpty());
+
+  // Here the check of the compiler's waits comes first.
+  EXPECT_THAT(nttforge(tune + "gfx1100").errors, HasSubstr("TMPDIR"));
+  EXPECT_FALSE(std::filesystem::exists(path("db/gfx1100.db")));
 }
 
 TEST_F(Tuning, GivesAPassingFailureASecondChanceAndRetriesStoredOnes) {

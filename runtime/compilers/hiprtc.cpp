@@ -67,7 +67,13 @@ class Hiprtc final : public Compiler {
       const Kernel sample =
           render_kernel("check/hazards.j2", "hazards", nlohmann::json::object(), {}, target_,
                         {.stages = {}, .threads = 64, .wave = wave}, 0);
-      const std::string code = rtc_.compile(sample, options(sample), "Code");
+      std::string code;
+      try {
+        code = rtc_.compile(sample, options(sample), "Code");
+      } catch (const Error& error) {
+        fail<Error>("hiprtc fails even on a small sample; can it write to TMPDIR? {}",
+                    error.what());
+      }
       return !missing_waits(comgr_.disassemble(elf_section(code, ".text")), rule).empty();
     };
     if (rule == HazardRule::none || !omits_waits_.get(wave, omits_waits)) return std::nullopt;

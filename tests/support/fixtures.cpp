@@ -7,8 +7,8 @@
 
 // The vendors' libraries keep memory until exit, and glibc leaks its copy of $LOCPATH.
 extern "C" const char* __lsan_default_suppressions() {  // NOLINT
-  return "leak:libnvrtc\nleak:libhiprtc\nleak:libamd_comgr\nleak:libLLVM\nleak:libcuda\nleak:argz_"
-         "add_sep\n";
+  return "leak:libnvrtc\nleak:libhiprtc\nleak:libamd_comgr\nleak:libLLVM\nleak:libcuda\n"
+         "leak:libamdhip64\nleak:argz_add_sep\n";
 }
 
 namespace nttforge {
