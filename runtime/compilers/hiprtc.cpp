@@ -44,7 +44,7 @@ class Hiprtc final : public Compiler {
         target_(target) {}
 
   // hiprtcVersion says 9.0 whatever the release.
-  std::string version() const override { return rtc_.library().file_name(); }
+  std::string version() const override { return rtc_.library().file().filename().string(); }
 
   std::vector<std::string> options(const Kernel& kernel) const override {
     // Without -fuse-cuid=none, equal sources give different bytes.

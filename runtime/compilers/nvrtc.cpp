@@ -1,3 +1,5 @@
+#include <dlfcn.h>
+
 #include "runtime/compilers/compiler.hpp"
 #include "runtime/compilers/elf.hpp"
 #include "runtime/compilers/rtc.hpp"
@@ -22,6 +24,10 @@ class Nvrtc final : public Compiler {
  public:
   explicit Nvrtc(const Target& target) : rtc_(nvrtc_for(target), "nvrtc"), arch_(target.arch) {
     rtc_.function<int(int*, int*)>("Version")(&version_.first, &version_.second);
+    // NVRTC opens this by name alone, which misses its own folder in a program built with ASan.
+    const std::string builtins =
+        formatted("libnvrtc-builtins.so.{}.{}", version_.first, version_.second);
+    dlopen((rtc_.library().file().parent_path() / builtins).c_str(), RTLD_NOW | RTLD_LOCAL);
     int count = 0;
     rtc_.function<int(int*)>("GetNumSupportedArchs")(&count);
     std::vector<int> numbers(count);

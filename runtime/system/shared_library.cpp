@@ -45,10 +45,10 @@ SharedLibrary::SharedLibrary(const std::vector<std::string>& names, const Places
   throw Error(reason);
 }
 
-std::string SharedLibrary::file_name() const {
+std::filesystem::path SharedLibrary::file() const {
   const link_map* loaded = nullptr;
   dlinfo(handle_, RTLD_DI_LINKMAP, &loaded);
-  return std::filesystem::weakly_canonical(loaded->l_name).filename();
+  return std::filesystem::weakly_canonical(loaded->l_name);
 }
 
 void* SharedLibrary::symbol(const std::string& name) const {

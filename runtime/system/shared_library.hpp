@@ -19,7 +19,7 @@ class SharedLibrary {
   }
 
   /// With links followed, so that it spells the whole version.
-  std::string file_name() const;
+  std::filesystem::path file() const;
 
  private:
   void* symbol(const std::string& name) const;
