@@ -5,6 +5,11 @@
 #include "tests/support/stand_in_device.hpp"
 #include "tools/check/gates.hpp"
 
+// GCC 12's leak check can misread a loaded library's thread-local storage, and then crashes.
+extern "C" const char* __asan_default_options() {  // NOLINT
+  return "intercept_tls_get_addr=0";
+}
+
 // The vendors' libraries keep memory until exit, and glibc leaks its copy of $LOCPATH.
 extern "C" const char* __lsan_default_suppressions() {  // NOLINT
   return "leak:libnvrtc\nleak:libhiprtc\nleak:libamd_comgr\nleak:libLLVM\nleak:libcuda\n"
