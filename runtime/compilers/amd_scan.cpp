@@ -152,6 +152,23 @@ Registers whole_pairs(Registers registers) {
   return registers;
 }
 
+void track_reads(const Instruction& next, Registers& at_risk, OpenWrites& open) {
+  if (next.is_vector()) {
+    at_risk |= whole_pairs(next.read & scalar_registers());
+  } else if ((next.read & at_risk & ~registers_in("vcc")).any() || has(next.text, "ttmp")) {
+    // LLVM's AMDGPUWaitSGPRHazards takes such a read, of a trap register too, to be a wait.
+    open.by_vector_to_others.reset();
+  }
+  open.write(next, at_risk);
+}
+
+void track_masks(const Instruction& next, Registers& at_risk, OpenWrites& open) {
+  open.write(next, at_risk);
+  // A vector instruction that reads any other scalar register ends the hazard.
+  const bool ends_it = next.is_vector() && (next.read & scalar_registers()).any();
+  at_risk = (ends_it ? Registers() : at_risk & ~next.written) | next.mask;
+}
+
 std::vector<std::string> reads_with_no_wait(const std::vector<Instruction>& code, HazardRule rule) {
   std::vector<std::string> found;
   Registers at_risk;
@@ -163,20 +180,7 @@ std::vector<std::string> reads_with_no_wait(const std::vector<Instruction>& code
     if (!falls_through) at_risk.reset();
     if (!next.is_vector() && !next.is_scalar()) continue;
     if (open.is_read_too_soon(next)) found.emplace_back(next.text);
-    if (rule == HazardRule::vector_has_read) {
-      if (next.is_vector()) {
-        at_risk |= whole_pairs(next.read & scalar_registers());
-      } else if ((next.read & at_risk & ~registers_in("vcc")).any() || has(next.text, "ttmp")) {
-        // LLVM's AMDGPUWaitSGPRHazards takes such a read, of a trap register too, to be a wait.
-        open.by_vector_to_others.reset();
-      }
-      open.write(next, at_risk);
-    } else {
-      open.write(next, at_risk);
-      // A vector instruction that reads any other scalar register ends the hazard.
-      const bool ends_it = next.is_vector() && (next.read & scalar_registers()).any();
-      at_risk = (ends_it ? Registers() : at_risk & ~next.written) | next.mask;
-    }
+    (rule == HazardRule::vector_has_read ? track_reads : track_masks)(next, at_risk, open);
   }
   return found;
 }
