@@ -3,6 +3,7 @@
 #include <bitset>
 #include <charconv>
 #include <map>
+#include <utility>
 
 namespace nttforge {
 namespace {
