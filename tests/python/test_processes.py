@@ -56,6 +56,7 @@ def interrupt_once_under_way():
     while x[0, 1] == 0:
         time.sleep(0.001)
     os.kill(os.getpid(), signal.SIGINT)
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
 threading.Thread(target=interrupt_once_under_way).start()
 try:
     plan(x, out=x)
