@@ -23,9 +23,10 @@ test-cpp: configure
 
 test-python: configure
 	python3 -m venv $(VENV)
-	$(VENV)/bin/pip install -q --disable-pip-version-check scikit-build-core nanobind numpy pytest
+	$(VENV)/bin/pip install -q --disable-pip-version-check scikit-build-core nanobind numpy pytest scipy
 	$(VENV)/bin/pip install -q --disable-pip-version-check --no-build-isolation --config-settings build-dir=$(BUILD)/wheel .
-	$(VENV)/bin/pytest -q -p no:cacheprovider tests/python
+	cmake --build $(BUILD) --parallel $(JOBS) --target nttforge_predict
+	NTTFORGE_PREDICT=$(BUILD)/bin/nttforge_predict $(VENV)/bin/pytest -q -p no:cacheprovider tests/python
 
 package: build
 	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)/packages

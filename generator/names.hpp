@@ -1,7 +1,6 @@
 // The spelling of each enumerator in flags, schedules and databases.
 #pragma once
 
-#include <array>
 #include <nttforge/problem.hpp>
 
 #include "generator/support.hpp"
@@ -9,9 +8,8 @@
 namespace nttforge {
 
 // Each list follows the order of its enumeration.
-constexpr auto spellings(Field) {
-  return std::array{"goldilocks", "babybear", "koalabear", "bn254", "bls12-381", "bls12-377"};
-}
+#define NTTFORGE_SPELLING(name, c_name, spelling, ...) spelling,
+constexpr auto spellings(Field) { return std::array{NTTFORGE_FIELDS(NTTFORGE_SPELLING)}; }
 constexpr auto spellings(Op) { return std::array{"forward", "inverse", "lde", "multiply"}; }
 constexpr auto spellings(Ring) { return std::array{"cyclic", "negacyclic"}; }
 constexpr auto spellings(Order) { return std::array{"nn", "nr", "rn", "rr"}; }

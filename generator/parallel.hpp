@@ -22,17 +22,17 @@ inline void stop_if_interrupted() {
   if (is_interrupted()) throw Interrupted();
 }
 
-/// Calls work(first, end) on pieces of [0, count) of at most `grain`, on every core. Nested calls
+/// Calls work(first, end) on ranges of [0, count) of at most `grain`, on every core. Nested calls
 /// stay on their thread. `work` must not throw.
 template <class Work>
 void parallel_for(u64 count, u64 grain, const Work& work) {
-  const u64 pieces = ceil_div(count, grain);
-  const u64 workers = in_parallel_loop || pieces < 2 ? 1 : std::min<u64>(pieces, usable_cores());
+  const u64 ranges = ceil_div(count, grain);
+  const u64 workers = in_parallel_loop || ranges < 2 ? 1 : std::min<u64>(ranges, usable_cores());
   std::atomic<u64> next = 0;
   const auto drain = [&] {
-    // A piece that is taken is always done, since later ones may wait for it.
-    for (u64 piece = 0; !is_interrupted() && (piece = next++) < pieces;)
-      work(piece * grain, std::min(count, (piece + 1) * grain));
+    // A range that is taken is always done, since later ones may wait for it.
+    for (u64 range = 0; !is_interrupted() && (range = next++) < ranges;)
+      work(range * grain, std::min(count, (range + 1) * grain));
   };
   if (workers <= 1) drain();
   std::vector<std::jthread> threads;

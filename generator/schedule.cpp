@@ -1,56 +1,16 @@
 #include "generator/schedule.hpp"
 
-#include <charconv>
-#include <utility>
+#include "generator/axes.hpp"
 
 namespace nttforge {
 namespace {
 
 constexpr std::size_t max_text_size = 8192;
 
-template <class Member>
-struct Setting {
-  std::string_view name;
-  Member PassSchedule::*member;
-};
-
-constexpr std::array<Setting<unsigned>, 9> numbers{{{"threads", &PassSchedule::threads},
-                                                    {"elements", &PassSchedule::elements},
-                                                    {"share", &PassSchedule::share},
-                                                    {"registers", &PassSchedule::registers},
-                                                    {"wave", &PassSchedule::wave},
-                                                    {"pieces", &PassSchedule::pieces},
-                                                    {"lag", &PassSchedule::lag},
-                                                    {"slab", &PassSchedule::slab},
-                                                    {"ahead", &PassSchedule::ahead}}};
-
-constexpr std::array<Setting<bool>, 7> switches{{{"direct", &PassSchedule::direct},
-                                                 {"preload", &PassSchedule::preload},
-                                                 {"early", &PassSchedule::early},
-                                                 {"evict", &PassSchedule::evict},
-                                                 {"vector", &PassSchedule::vector},
-                                                 {"loop", &PassSchedule::loop},
-                                                 {"cu-mode", &PassSchedule::cu_mode}}};
-
-unsigned parse_number(std::string_view digits, std::string_view token) {
-  std::uint16_t number = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
-  if (error != std::errc{} || end != digits.end()) {
-    fail("schedule: {} needs a number below 65536", quote(token));
-  }
-  return number;
-}
-
 Stage parse_stage(std::string_view token) {
   const auto suffix = index_of(spellings(Twiddles{}), token.substr(token.size() - 1));
-  return {parse_number(token.substr(0, token.size() - (suffix ? 1 : 0)), token),
+  return {parse_setting(token.substr(0, token.size() - (suffix ? 1 : 0)), token),
           Twiddles(suffix.value_or(0))};
-}
-
-void parse_setting(PassSchedule& pass, std::string_view token) {
-  const std::size_t equals = token.find('=');
-  pass.set(token.substr(0, equals),
-           equals == std::string_view::npos ? "on" : token.substr(equals + 1));
 }
 
 PassSchedule parse_pass(std::string_view text) {
@@ -64,17 +24,15 @@ PassSchedule parse_pass(std::string_view text) {
     }
   }
   if (pass.stages.empty()) fail("schedule: each pass starts with its stages, such as 4,4");
-  for (std::size_t i = 1; i < tokens.size(); ++i) parse_setting(pass, tokens[i]);
+  for (std::size_t i = 1; i < tokens.size(); ++i) {
+    const Axis& axis = Axis::named(tokens[i].substr(0, tokens[i].find('=')));
+    const bool has_value = tokens[i] != axis.name;
+    axis.member.set(pass, axis.parse(has_value ? tokens[i].substr(axis.name.size() + 1) : "on"));
+  }
   return pass;
 }
 
 }  // namespace
-
-unsigned PassSchedule::bits() const {
-  unsigned total = 0;
-  for (const Stage& stage : stages) total += stage.bits;
-  return total;
-}
 
 std::vector<PassSchedule> PassSchedule::legs() const {
   std::vector<PassSchedule> all;
@@ -85,46 +43,16 @@ std::vector<PassSchedule> PassSchedule::legs() const {
   return all;
 }
 
-std::map<std::string, std::string> PassSchedule::settings() const {
-  std::map<std::string, std::string> all{{"lds", name_of(lds)}, {"form", name_of(form)}};
-  for (const auto& [name, member] : numbers) all.emplace(name, std::to_string(this->*member));
-  for (const auto& [name, member] : switches) all.emplace(name, this->*member ? "on" : "off");
-  return all;
-}
-
-void PassSchedule::set(std::string_view name, std::string_view value) {
-  const auto* const number = std::ranges::find(numbers, name, &Setting<unsigned>::name);
-  const auto* const flag = std::ranges::find(switches, name, &Setting<bool>::name);
-  if (number != numbers.end()) {
-    this->*number->member = parse_number(value, name);
-  } else if (flag != switches.end()) {
-    if (value != "on" && value != "off")
-      fail("schedule: {} is on or off, not {}", name, quote(value));
-    this->*flag->member = value == "on";
-  } else if (name == "lds") {
-    lds = parse_name<LdsStyle>(value, "schedule: lds");
-  } else if (name == "form") {
-    form = parse_name<ArithmeticForm>(value, "schedule: form");
-  } else {
-    fail("schedule: unknown setting {}", quote(name));
-  }
-}
-
-std::string PassSchedule::to_string() const {
-  const PassSchedule usual;
+std::string PassSchedule::to_string(bool code_only) const {
   std::string text;
   for (const Stage& stage : stages) {
     if (!text.empty()) text += stage.starts_leg ? '+' : ',';
     text += formatted("{}{}", stage.bits, name_of(stage.twiddles));
   }
-  for (const auto& [name, member] : numbers) {
-    const bool always = member == &PassSchedule::threads || member == &PassSchedule::elements;
-    if (always || this->*member != usual.*member) text += formatted(" {}={}", name, this->*member);
-  }
-  if (lds != usual.lds) text += " lds=" + name_of(lds);
-  if (form != usual.form) text += " form=" + name_of(form);
-  for (const auto& [name, member] : switches) {
-    if (this->*member) text += formatted(" {}", name);
+  const PassSchedule unset{.stages = {}, .threads = 0, .elements = 0};  // these two always show
+  for (const Axis& axis : axes()) {
+    if (axis.of(*this) == axis.of(unset) || (code_only && !axis.changes_code)) continue;
+    text += formatted(" {}{}", axis.name, axis.is_switch() ? "" : "=" + axis.text(axis.of(*this)));
   }
   return text;
 }

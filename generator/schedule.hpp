@@ -1,8 +1,6 @@
 // A Schedule changes only the speed of a transform. docs/schedules.md describes its text form.
 #pragma once
 
-#include <map>
-
 #include "generator/names.hpp"
 
 namespace nttforge {
@@ -33,7 +31,7 @@ struct Stage {
   auto operator<=>(const Stage&) const = default;
 };
 
-/// One kernel. Its tile holds threads * elements values.
+/// One kernel. Its tile holds threads * elements values. axes.cpp declares each setting.
 struct PassSchedule {
   std::vector<Stage> stages;
   unsigned threads = 256;
@@ -43,9 +41,8 @@ struct PassSchedule {
   unsigned registers = 0;  ///< A cap per thread; 0 leaves it to the compiler.
   unsigned wave = 0;       ///< 0 is the target's usual size.
   unsigned pieces = 1;  ///< 256-bit fields: multiply in pieces, by as many multiples of a twiddle.
-  unsigned lag = 0;  ///< Tiles by which a second leg stays behind, beyond the chunk that it needs.
-  unsigned slab =
-      0;  ///< Two legs are launched in turn on this many tiles at a time, and never wait.
+  unsigned lag = 0;   ///< Tiles by which a second leg stays behind, beyond the chunk that it needs.
+  unsigned slab = 0;  ///< Two legs are launched in turn on this many tiles, and never wait.
   unsigned ahead = 0;  ///< A block has the cache fetch the input of the block this many later.
   ArithmeticForm form = ArithmeticForm::native;
   bool direct = false;   ///< Never reorder through LDS just to lengthen memory runs.
@@ -56,16 +53,22 @@ struct PassSchedule {
   bool loop = false;     ///< A block makes an LDE's cosets in turn, from one inverse transform.
   bool cu_mode = false;
 
-  unsigned bits() const;
+  unsigned bits() const {
+    unsigned total = 0;
+    for (const Stage& stage : stages) total += stage.bits;
+    return total;
+  }
 
   /// The same settings with the stages of each leg.
   std::vector<PassSchedule> legs() const;
 
-  /// Every member but the stages, by its name in the text form. Switches are "on" or "off".
-  std::map<std::string, std::string> settings() const;
-  void set(std::string_view name, std::string_view value);
+  bool has_two_legs() const { return std::ranges::any_of(stages, &Stage::starts_leg); }
 
-  std::string to_string() const;
+  /// Whether its blocks wait for each other, through counters.
+  bool waits() const { return has_two_legs() && slab == 0; }
+
+  /// `code_only` leaves out the settings that change only the launch.
+  std::string to_string(bool code_only = false) const;
   auto operator<=>(const PassSchedule&) const = default;
 };
 

@@ -12,6 +12,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace nttforge {
@@ -46,14 +47,14 @@ constexpr u64 reverse_bits(u64 value, unsigned width) {
 }
 
 template <class Range, class Value>
-std::optional<unsigned> index_of(const Range& range, const Value& value) {
+inline std::optional<unsigned> index_of(const Range& range, const Value& value) {
   const auto index = std::find(range.begin(), range.end(), value) - range.begin();
   return index < std::ssize(range) ? std::optional(unsigned(index)) : std::nullopt;
 }
 
 template <class Range, class Value>
 bool contains(const Range& range, const Value& value) {
-  return index_of(range, value).has_value();
+  return std::find(range.begin(), range.end(), value) != range.end();
 }
 
 template <class T>
@@ -64,11 +65,15 @@ void append(std::vector<T>& to, const std::vector<T>& more) {
 /// A stable sort, so that equal keys give the same code with every standard library.
 template <class T, class Key>
 void sort_by(std::vector<T>& items, Key key) {
-  std::stable_sort(items.begin(), items.end(),
-                   [&](const T& a, const T& b) { return key(a) < key(b); });
+  std::vector<std::pair<decltype(key(items[0])), std::size_t>> order(items.size());
+  for (std::size_t i = 0; i < items.size(); ++i) order[i] = {key(items[i]), i};
+  std::sort(order.begin(), order.end());
+  std::vector<T> unsorted = std::exchange(items, {});
+  items.reserve(order.size());
+  for (const auto& entry : order) items.push_back(std::move(unsorted[entry.second]));
 }
 
-/// The non-empty pieces of `text` between any of the `separators`.
+/// The non-empty parts of `text` between any of the `separators`.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 
 /// Users' text as it may stand in a one-line message: quoted, printable and short.

@@ -24,7 +24,7 @@ Target nvidia(const char* arch, unsigned lds_kib, unsigned threads, unsigned uni
           .gigabytes_per_second = gigabytes_per_second,
           .cache_megabytes = cache_megabytes,
           .kept_megabytes = cache_megabytes * plain_cache_share,
-          .chain_megabytes = cache_megabytes * 0.3,
+          .waiting_megabytes = cache_megabytes * 0.3,
           .adds_per_clock = 128};
 }
 
@@ -65,7 +65,7 @@ Target amd(const char* arch, unsigned covers_from, const AmdCard& card, bool has
 Target rdna(const char* arch, unsigned covers_from, const AmdCard& card) {
   Target target = amd(arch, covers_from, card, true);
   target.wave_sizes = {32, 64};
-  target.has_cu_mode = true;
+  target.is_rdna = true;
   target.lds_per_unit = 128 << 10;
   target.registers_per_unit = 4 * 1536 * 32;
   target.adds_per_clock = 128;
@@ -77,7 +77,7 @@ Target cdna(const char* arch, unsigned covers_from, const AmdCard& card, unsigne
   const bool has_dies = covers_from >= 0x940;
   Target target = amd(arch, covers_from, card, has_dies);
   target.wave_sizes = {64};
-  target.chains = !has_dies;
+  target.legs_may_wait = !has_dies;
   target.lds_per_block = target.lds_per_unit = lds_kib << 10;
   target.registers_per_unit = 4 * 512 * 64;
   target.multiplies_per_clock = has_dies ? 64 : 16;
@@ -141,7 +141,7 @@ Target nearest_listed(std::string_view arch) {
     if (is_amd) {
       // Not every AMD GPU has a second wave size, or starts its blocks in order.
       target.wave_sizes.resize(1);
-      target.chains = false;
+      target.legs_may_wait = false;
     }
     return target;
   }
@@ -161,9 +161,8 @@ Target Target::named(std::string_view name) {
   Target target = listed != listed_targets().end() ? *listed : nearest_listed(arch);
   constexpr std::array features{"sramecc+", "sramecc-", "xnack+", "xnack-"};
   for (const std::string_view feature : split(name.substr(arch.size()), ":")) {
-    if (target.backend != Backend::hip || !contains(features, feature)) {
+    if (target.backend != Backend::hip || !contains(features, feature))
       fail("unknown feature {} of architecture {}", quote(feature), target.arch);
-    }
     target.features += formatted(":{}", feature);
   }
   return target;

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "generator/costs.hpp"
 #include "generator/names.hpp"
 
 namespace nttforge {
@@ -28,10 +29,11 @@ struct Target {
   // Limits. "Unit" is what runs a block: an SM, a CDNA compute unit or an RDNA work-group
   // processor.
   std::vector<unsigned> wave_sizes{32};  ///< The usual one first.
-  bool has_cu_mode = false;              ///< RDNA can confine a block to half a unit.
+  bool is_rdna = false;                  ///< Its unit is a pair of compute units.
   bool dependent_launch = false;         ///< A kernel can start while its predecessor drains.
   bool prefetches = false;  ///< One instruction brings a whole run of memory into the cache.
-  bool chains = true;  ///< Blocks start in order and share one cache, so they can wait for others.
+  bool legs_may_wait =
+      true;  ///< Blocks start in order and share one cache, so they can wait for others.
   unsigned lds_per_block = 64 << 10;
   unsigned lds_per_unit = 64 << 10;
   unsigned lds_banks = 32;
@@ -46,13 +48,29 @@ struct Target {
   double gigabytes_per_second = 1;
   unsigned bus_bits = 0;  ///< AMD: the width of its memory.
   double cache_megabytes = 1;
-  double cache_speedup = 1.8;  ///< Its bandwidth over the memory's.
-  double kept_megabytes = 0;   ///< What the cache keeps from one pass to the next.
-  double chain_megabytes = 0;  ///< The same between legs that wait; 0 if that is not known.
-  double slab_megabytes = 0;   ///< The largest slab that stays there; 0 if none is known to pay.
-  unsigned line_bytes = 32;    ///< The least that memory moves; a shorter run wastes the rest.
-  double adds_per_clock = 64;  ///< 32-bit integer instructions, per unit.
+  double cache_speedup = 1.8;    ///< Its bandwidth over the memory's.
+  double kept_megabytes = 0;     ///< What the cache keeps from one pass to the next.
+  double waiting_megabytes = 0;  ///< The same between legs that wait; 0 if that is not known.
+  double slab_megabytes = 0;     ///< The largest slab that stays there; 0 if none is known to pay.
+  unsigned line_bytes = 32;      ///< The least that memory moves; a shorter run wastes the rest.
+  double adds_per_clock = 64;    ///< 32-bit integer instructions, per unit.
   double multiplies_per_clock = 32;  ///< 32 x 32 -> 64 bits.
+  Costs costs{};
+
+  /// The size that a schedule's `wave` stands for.
+  unsigned wave_size(unsigned setting) const { return setting != 0 ? setting : wave_sizes.front(); }
+
+  unsigned most_registers(unsigned threads) const {
+    return std::min(registers_per_thread, registers_per_unit / threads);
+  }
+
+  /// How many blocks fit on a unit at once.
+  unsigned resident_blocks(unsigned threads, unsigned registers, unsigned lds_bytes = 0) const {
+    return std::min({registers_per_unit / (registers * threads), threads_per_unit / threads,
+                     lds_per_unit / std::max(lds_bytes, 1U), blocks_per_unit});
+  }
+
+  auto operator<=>(const Target&) const = default;
 
   /// For a last cache that keeps this much of a pass's data.
   void keep_in_cache(double megabytes);

@@ -4,7 +4,7 @@ nttforge_library(
   c_api/descriptors.cpp
   calibration.cpp
   call_check.cpp
-  chain.cpp
+  two_legs.cpp
   code_cache.cpp
   compilers/amd_scan.cpp
   compilers/comgr.cpp

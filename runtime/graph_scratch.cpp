@@ -1,6 +1,6 @@
 #include "runtime/graph_scratch.hpp"
 
-#include "runtime/chain.hpp"
+#include "runtime/two_legs.hpp"
 
 namespace nttforge {
 

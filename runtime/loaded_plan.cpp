@@ -1,11 +1,11 @@
 #include "runtime/loaded_plan.hpp"
 
-#include "runtime/chain.hpp"
+#include "runtime/two_legs.hpp"
 
 namespace nttforge {
 namespace {
 
-// HIP counts a launch's threads in 32 bits, and CUDA its blocks in 31. A chain may double them.
+// HIP counts a launch's threads in 32 bits, and CUDA its blocks in 31. Two legs may double them.
 constexpr unsigned log_max_threads = 29;
 
 }  // namespace
@@ -74,7 +74,7 @@ void LoadedPlan::launch_steps(const CheckedCall& checked, std::span<const Launch
                                    route.workspace_layout(shape, extent).stride};
   const auto stride = [&](BufferRole role) { return strides[std::size_t(role)]; };
   const auto address = [&](BufferRole role, u64 first) -> void* {
-    const u64 offset = shape.layout == Layout::contiguous ? first * stride(role) : first;
+    const u64 offset = Strided{shape.layout, 0, 0, 0, stride(role)}.at(first, 0, 0);
     return static_cast<std::byte*>(bases[std::size_t(role)]) + offset * shape.words.bytes;
   };
 
@@ -87,7 +87,7 @@ void LoadedPlan::launch_steps(const CheckedCall& checked, std::span<const Launch
       const unsigned limb = call.limbs.empty() ? place : call.limbs[place];
       arguments.limbs[place] = {transform_.limbs[limb].modulus.words[0], tables.of(index, limb)};
     }
-    const u64 limbs_in_row = pass.is_chained() ? extent.limbs : 1;
+    const u64 limbs_in_row = pass.has_two_legs() ? extent.limbs : 1;
     const u64 most = std::max<u64>(
         1, ((u64{pass.schedule.elements} << log_max_threads) >> shape.log_out()) / limbs_in_row);
     for (u64 first = 0; first < extent.batch; first += most) {
@@ -98,10 +98,10 @@ void LoadedPlan::launch_steps(const CheckedCall& checked, std::span<const Launch
       arguments.out = {address(to, first), stride(to)};
       arguments.batch = u32(batch);
       arguments.limb_tiles = u32(pass.blocks(batch));
-      if (pass.is_chained()) {
-        launch_chain(*functions[index], pass, stream, arguments, scratch.counters);
+      if (pass.has_two_legs()) {
+        launch_two_legs(*functions[index], pass, stream, arguments, scratch.counters);
       } else {
-        arguments.chain = {};
+        arguments.legs = {};
         functions[index]->launch(stream, {arguments.limb_tiles, extent.limbs}, &arguments);
       }
     }

@@ -1,5 +1,6 @@
 #include "runtime/loader.hpp"
 
+#include "generator/memo.hpp"
 #include "generator/search/space.hpp"
 #include "tuning_db/plan_text.hpp"
 #include "tuning_db/ranking.hpp"
@@ -83,8 +84,13 @@ std::vector<Choice> stored_choices(const Transform& transform, const Target& tar
 }
 
 Choice heuristic_choice(const Transform& transform, const Target& target) {
-  return {Space(transform, target).heuristic(), Source::heuristic,
-          "nothing like it has been tuned for " + target.arch};
+  static Memo<std::tuple<std::string, unsigned, u64, unsigned, Target>, Schedule> known;
+  Target facts = target;
+  facts.custom_templates.reset();
+  const Schedule schedule = known.get({transform.shape.key(), transform.shape.words.fold_bit,
+                                       transform.extent.batch, transform.extent.limbs, facts},
+                                      [&] { return Space(transform, target).heuristic(); });
+  return {schedule, Source::heuristic, "nothing like it has been tuned for " + target.arch};
 }
 
 }  // namespace nttforge

@@ -1,6 +1,6 @@
 #include "runtime/pending_work.hpp"
 
-#include "runtime/chain.hpp"
+#include "runtime/two_legs.hpp"
 
 namespace nttforge {
 

@@ -22,20 +22,18 @@ SparseInput covering_input(const Transform& transform) {
   return input;
 }
 
-std::optional<std::string> spot_check(const Engine& engine, const LoadedPlan& plan,
-                                      const SparseInput& input) {
-  const Transform& transform = plan.transform();
-  const Shape& shape = transform.shape;
+std::vector<Integer> run_sparse(const Engine& engine, const LoadedPlan& plan, unsigned limb,
+                                const SparseInput& input, const std::vector<u64>& positions) {
+  const Shape& shape = plan.transform().shape;
   const u64 bytes = shape.words.bytes;
-  const u64 outputs = pow2(shape.log_out());
-  const std::array limb{transform.extent.limbs - 1};
+  const std::array limbs{limb};
   const Extent one = checked_extent(shape, {});
   const Buffer in(engine.device(), pow2(shape.log_n) * bytes);
-  const Buffer out(engine.device(), outputs * bytes);
+  const Buffer out(engine.device(), pow2(shape.log_out()) * bytes);
   const Call call{in.data(),     shape.op == Op::multiply ? in.data() : nullptr,
                   out.data(),    1,
                   one.in_stride, one.out_stride,
-                  limb};
+                  limbs};
   const CheckedCall checked = plan.check(call, Memory::device).value();
   const Buffer workspace(engine.device(), checked.workspace_bytes);
 
@@ -49,18 +47,28 @@ std::optional<std::string> spot_check(const Engine& engine, const LoadedPlan& pl
   }
   plan.launch_directly(checked, stream, device.identify(stream), workspace.data());
 
-  // An odd stride gives each register of the last pass, and many threads and blocks, a turn.
-  std::map<u64, Integer> actual;
-  for (u64 i = 0; i < spot_check_outputs; ++i) {
-    const u64 position = i * 0x9e3779b97f4a7c15 % outputs;
-    device.copy(stream, Device::Direction::to_host, actual[position].words.data(),
-                static_cast<std::byte*>(out.data()) + position * bytes, bytes);
+  std::vector<Integer> outputs(positions.size());
+  for (std::size_t i = 0; i < positions.size(); ++i) {
+    device.copy(stream, Device::Direction::to_host, outputs[i].words.data(),
+                static_cast<std::byte*>(out.data()) + positions[i] * bytes, bytes);
   }
   device.synchronize(stream);
-  for (const auto& [position, value] : actual) {
-    const Integer expected = sparse_output(transform, input, limb[0], position);
-    if (value != expected)
-      return formatted("output {} is {} and should be {}", position, value.to_string(),
+  return outputs;
+}
+
+std::optional<std::string> spot_check(const Engine& engine, const LoadedPlan& plan,
+                                      const SparseInput& input) {
+  const Transform& transform = plan.transform();
+  const unsigned limb = transform.extent.limbs - 1;
+  // An odd stride gives each register of the last pass, and many threads and blocks, a turn.
+  std::vector<u64> positions(std::min<u64>(spot_check_outputs, pow2(transform.shape.log_out())));
+  for (u64 i = 0; i < positions.size(); ++i)
+    positions[i] = i * 0x9e3779b97f4a7c15 % pow2(transform.shape.log_out());
+  const std::vector<Integer> actual = run_sparse(engine, plan, limb, input, positions);
+  for (std::size_t i = 0; i < positions.size(); ++i) {
+    const Integer expected = sparse_output(transform, input, limb, positions[i]);
+    if (actual[i] != expected)
+      return formatted("output {} is {} and should be {}", positions[i], actual[i].to_string(),
                        expected.to_string());
   }
   return std::nullopt;

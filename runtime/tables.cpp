@@ -24,7 +24,7 @@ Seeds seeds_of(const Transform& transform, const std::vector<Pass>& passes) {
   }
   seeds.bytes.resize(ceil_div(seeds.bytes.size(), sizeof(Integer)) * sizeof(Integer));
   for (const Pass& pass : passes) {
-    for (const Table& table : pass.tables()) {
+    for (const Table& table : pass.tables) {
       seeds.starts.push_back(seeds.bytes.size());
       for (const TableSeeds& limb : limbs) {
         for (const Integer& seed : limb.of(table)) seeds.add(seed, transform.shape.words.bytes);
@@ -53,10 +53,10 @@ Tables::Tables(const Engine& engine, const Transform& transform, const std::vect
   engine.device()->copy(stream, Device::Direction::to_device, device_seeds, seeds.bytes.data(),
                         seeds.bytes.size());
 
-  const unsigned entry_bytes = transform.shape.words.twiddle_bytes();
+  const unsigned entry_bytes = transform.shape.words.twiddle_bytes;
   auto start = seeds.starts.begin();
   for (std::size_t pass = 0; pass < passes.size(); ++pass) {
-    for (const Table& table : passes[pass].tables()) {
+    for (const Table& table : passes[pass].tables) {
       TableArguments arguments{base + offsets_[pass] + table.offset * entry_bytes,
                                device_seeds,
                                device_seeds + *start++,
@@ -65,7 +65,7 @@ Tables::Tables(const Engine& engine, const Transform& transform, const std::vect
                                u32(table.bits.size()),
                                table.first_power,
                                {}};
-      std::ranges::transform(table.bits, arguments.powers.begin(), [](const Table::IndexBit& bit) {
+      std::ranges::transform(table.bits, arguments.powers, [](const Table::IndexBit& bit) {
         return bit.is_power ? 1U << bit.log_weight : 0;
       });
       fill.launch(stream, {u32(ceil_div(table.entries(), utility_threads)), limbs}, &arguments);

@@ -17,7 +17,6 @@ add_executable(
   arithmetic_test.cpp
   bench_test.cpp
   c_api_test.cpp
-  chain_test.cpp
   cli_test.cpp
   codegen_test.cpp
   database_test.cpp
@@ -39,7 +38,8 @@ add_executable(
   support/stand_in_device.cpp
   templates_test.cpp
   transform_test.cpp
-  tuner_test.cpp)
+  tuner_test.cpp
+  two_legs_test.cpp)
 nttforge_settings(nttforge_tests)
 # Tests spend their time in the libraries, and take a third as long to compile unoptimised.
 target_compile_options(nttforge_tests PRIVATE -O0 -Wno-dangling-else)

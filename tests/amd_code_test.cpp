@@ -31,7 +31,8 @@ TEST(AmdScan, CountsAStallOnlyWhereNoDelayIsDeclared) {
     return vector_cycles(
         formatted("\tv_mul_lo_u32 v0, v1, v2\n{}\tv_add_nc_u32_e32 v3, v0, v4\n", between));
   };
-  EXPECT_EQ(cycles("").without_stalls(), 5);
+  EXPECT_EQ(cycles("").adds, 1);
+  EXPECT_EQ(cycles("").multiplies, 1);
   EXPECT_EQ(cycles("").stalls, 4);
   EXPECT_EQ(cycles("\tv_mov_b32_e32 v7, v8\n").stalls, 3);
   EXPECT_EQ(cycles("\ts_delay_alu instid0(VALU_DEP_1)\n").stalls, 0);
@@ -64,7 +65,7 @@ class AmdCode : public testing::TestWithParam<std::string> {
     if (!early.empty())
       return formatted("{} waits are missing, first before {}", early.size(), early[0]);
     const Resources resources = compiler.resources(code);
-    const double cycles = resources.instructions->adds + 4 * resources.instructions->multiplies;
+    const double cycles = resources.instructions->cycles();
     const double stalling = 1 + resources.stall_cycles / cycles;
     return stalling > most_stalling ? formatted("it stalls {:.2f} times", stalling) : "";
   }
@@ -102,15 +103,15 @@ TEST_P(AmdCode, OfEveryArithmeticFormNeitherStallsNorSkipsAWait) {
       }
     }
   }
-  const std::string legs =
-      engine_.target().chains ? "2+2 threads=4 elements=4" : "2+2 threads=4 elements=4 slab=8";
+  const std::string legs = engine_.target().legs_may_wait ? "2+2 threads=4 elements=4"
+                                                          : "2+2 threads=4 elements=4 slab=8";
   EXPECT_EQ(faults_of(small_kernel("--field goldilocks", legs)), "");
 }
 
 // Assembly is what hides a dependency from the compiler.
 TEST_P(AmdCode, WithPlantedAssemblyIsCaught) {
   if (GetParam() == "gfx90a") GTEST_SKIP() << "it has neither hazards nor such stalls";
-  const bool is_rdna = engine_.target().has_cu_mode;
+  const bool is_rdna = engine_.target().is_rdna;
   Kernel kernel = small_kernel("--field goldilocks", "2,2 elements=4");
   const std::string sound = "return __builtin_addc(a, b, carry, &carry);";
   kernel.source.replace(

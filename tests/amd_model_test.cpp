@@ -24,7 +24,8 @@ struct ForeignKernel {
         service_of(card, card.units, block * bytes * memory_cost(card, run_bytes), block * bytes,
                    block * cycles / card.adds_per_clock, block * lds_bytes);
     return double(pow2(log_threads)) / block / card.units *
-           cycles_per_block(service, 0, card.threads_per_unit / block) / card.gigahertz / 1e6;
+           cycles_per_block(card.costs, service, 0, card.threads_per_unit / block) /
+           card.gigahertz / 1e6;
   }
 };
 
@@ -50,7 +51,7 @@ TEST(RadeonModel, KeepsInTheCacheWhatTheCardDoes) {
   const auto memory_share_of_middle_pass = [&](unsigned log_n) {
     const Transform transform = transform_of(formatted("--log-n {} --order nr", log_n));
     const Pass pass = Pass::of(transform.shape, card, Schedule::parse("3,3").passes[0], 6);
-    const Traffic traffic = Traffic::of(transform, card, pass, Work::of(transform, pass));
+    const Traffic traffic = Traffic::of(transform, card, pass, Work::of(transform, card, pass));
     return traffic.memory / (traffic.read + traffic.written);
   };
   EXPECT_LT(memory_share_of_middle_pass(23), 0.01);  // 64 MiB ran at the cache's speed

@@ -137,7 +137,7 @@ TEST_P(Api, AnEmptyCallDoesNothing) {
 }
 
 TEST_P(Api, AfterReserveAPassOfTwoLegsAllocatesNothing) {
-  if (!engine().target().chains) GTEST_SKIP() << "its blocks cannot wait for each other";
+  if (!engine().target().legs_may_wait) GTEST_SKIP() << "its blocks cannot wait for each other";
   const Plan plan = counted_->plan({.log_n = 8}, "2,2+2,2 threads=32 elements=4");
   const Buffer data = context().allocate(plan.input_bytes());
   const Call in_place{.in = data.data(), .out = data.data()};

@@ -19,7 +19,8 @@ class FieldArithmetic : public OnEachDevice {
                                              const std::string& planted = {}) const {
     const Transform transform = transform_of(flags + " --log-n 0");
     const PrimeField field(transform.limbs[0].modulus);
-    const std::vector<Contract> contracts = contracts_of(transform.shape.words, field);
+    const std::vector<Contract> contracts =
+        transform.shape.words.contracts(transform.shape.words, field);
     Kernel kernel = contract_kernel(transform.shape.words, target(), contracts, form, wave);
     kernel.source.replace(kernel.source.find(original), original.size(), planted);
     return find_broken_contract(engine(), kernel, field, contracts);
@@ -58,7 +59,7 @@ TEST_P(FieldArithmetic, FoldingHoldsUpToItsFarthestPrimes) {
   }
 }
 
-// Each of these is wrong so rarely, or so far from the last limb, that it tests the tests.
+// Each of these is wrong so rarely, or so far from the last digit, that it tests the tests.
 TEST_P(FieldArithmetic, APlantedMissingCarryIsCaught) {
   struct Fault {
     std::string dialect, flags, original, planted;
@@ -67,8 +68,8 @@ TEST_P(FieldArithmetic, APlantedMissingCarryIsCaught) {
       {"portable", "--field goldilocks", "a.high - b.high - (low < taken)",
        "a.high - b.high - (low < taken && b.middle != 0)"},
       {"portable", "--field goldilocks", "join(sum + carry, a.low)", "join(sum, a.low)"},
-      {"portable", "--field bn254", "b.limb[i] + high_half(carry)",
-       "b.limb[i] + (a.limb[i] == ~0u ? 0 : high_half(carry))"},
+      {"portable", "--field bn254", "b.digit[i] + high_half(carry)",
+       "b.digit[i] + (a.digit[i] == ~0u ? 0 : high_half(carry))"},
       {"amd", "--field goldilocks", "const u32 middle = sum + carry", "const u32 middle = sum"},
       {"amd", "--field goldilocks", "sub_borrow(a.high, 0, borrow), a.middle", "a.high, a.middle"},
       {"amd", "--field bn254", "sum[j] = add_carry(sum[j], 0, carry)", "carry = 0"},

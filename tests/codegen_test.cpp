@@ -1,6 +1,8 @@
 // The templates, and the GPU compilers, neither of which needs a GPU.
 #include <elf.h>
 
+#include <regex>
+
 #include "runtime/compilers/elf.hpp"
 #include "tests/support/draws.hpp"
 #include "tests/support/fixtures.hpp"
@@ -29,7 +31,7 @@ TEST(Templates, RenderTheSameInPythonsJinja2) {
     const PrimeField field(transform.limbs[0].modulus);
     kernels.push_back(table_kernel(transform.shape.words, target));
     kernels.push_back(contract_kernel(transform.shape.words, target,
-                                      contracts_of(transform.shape.words, field),
+                                      transform.shape.words.contracts(transform.shape.words, field),
                                       ArithmeticForm::native, 0));
   }
   for (const Kernel& kernel : kernels) {
@@ -38,6 +40,32 @@ TEST(Templates, RenderTheSameInPythonsJinja2) {
         kernel.context);
     ASSERT_EQ(rendered.status, 0) << rendered.errors;
     ASSERT_EQ(rendered.output, kernel.source) << kernel.name;
+  }
+}
+
+TEST(Kernels, StayAsTheDocsShowThem) {
+  const Shape shape = transform_of("--field babybear --log-n 4 --order nr").shape;
+  const Schedule schedule = Schedule::parse("2,2 threads=4 elements=4 direct");
+  const std::string source = plan_kernels(shape, Target::named("sm_90"), schedule)[0].source;
+  EXPECT_EQ(source, read_file(NTTFORGE_SOURCE "/docs/sixteen_points.cu"))
+      << "if the change is meant, emit it again as docs/architecture.md says";
+}
+
+TEST(Kernels, HaveNoLongLineAndNoIdleArithmetic) {
+  const std::regex idle_arithmetic(R"( ([+^]|<<|>>) 0u?\b| [*/] 1u?\b|\b0 \*)");
+  Draws draws(4);
+  for (unsigned i = 0; i < 120; ++i) {
+    const Target target = Target::named(std::array{"sm_90", "gfx1100", "host"}.at(i % 3));
+    const Shape shape = transform_of(draws.problem(i % 2 == 0 ? 10 : 22)).shape;
+    const std::string source =
+        pass_kernel(shape, target,
+                    lower(shape, target, draws.schedule(shape, target, 1 + i % 4)).back())
+            .source;
+    for (const std::string_view line : split(source, "\n")) ASSERT_LE(line.size(), 160) << line;
+    const std::string kernel = source.substr(source.rfind("\nKERNEL("));
+    std::smatch idle;
+    ASSERT_FALSE(std::regex_search(kernel, idle, idle_arithmetic))
+        << idle[0] << idle.suffix().str().substr(0, 80);
   }
 }
 
@@ -101,8 +129,9 @@ TEST_P(CrossCompiling, KeepsTheLargeGoldilocksPlansWithinTheirBudget) {
       const std::string code =
           engine_.cache().code(pass_kernel(transform.shape, engine_.target(), pass));
       const InstructionMix mix = engine_.cache().compiler().resources(code).instructions.value();
-      cycles += (mix.adds + 4 * mix.multiplies) / pass.schedule.elements;
-      EXPECT_LE(Work::of(transform, pass).bank_conflicts, most_conflicts) << flags;
+      cycles += mix.cycles() / pass.schedule.elements;
+      EXPECT_LE(Work::of(transform, engine_.target(), pass).bank_conflicts, most_conflicts)
+          << flags;
     }
     EXPECT_GT(cycles, 200);
     EXPECT_LE(cycles, most_cycles) << flags;

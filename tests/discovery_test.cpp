@@ -218,7 +218,7 @@ TEST_F(Discovery, WritesNothingForSm70ThatItLacks) {
   };
   EXPECT_THAT(seen_by("750"), HasSubstr("ld.global.L2::"));
   EXPECT_THAT(seen_by("700"),
-              testing::AllOf(HasSubstr("load_ahead"), testing::Not(HasSubstr("ld.global.L2::"))));
+              testing::AllOf(HasSubstr("load_widely"), testing::Not(HasSubstr("ld.global.L2::"))));
 }
 
 TEST_F(Discovery, PrintsNothingOfAnArchitecturesFeatures) {

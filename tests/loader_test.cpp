@@ -111,7 +111,7 @@ TEST_F(Loader, ValidatesAStoredSchedule) {
   store("--log-n 8 --batch 33", 32, "104 units");
   store(problem, 48, "104 units");
   EXPECT_EQ(pick("gfx90a", "104 units"), std::pair(Source::nearest, 32U));
-  EXPECT_THAT(warnings_, HasSubstr("threads=48 must be a power of two"));
+  EXPECT_THAT(warnings_, HasSubstr("threads=48 needs a power of two"));
 }
 
 TEST_F(Loader, CompilesNothingInASecondProcessUnlessTheCompilerIsNew) {

@@ -35,12 +35,12 @@ TEST(ScheduleText, IsRefusedWithTheReason) {
       {"4,4 threads=96 / 3,3", "power of two"},
       {"4,4 threads=8 / 3,3", "cannot hold"},
       {"4,4,4,2 threads=1024", "bytes of LDS"},
-      {"4,4 wave=16 / 3,3", "no waves of 16"},
-      {"4,4 early / 3,3", "cannot start a kernel early"},
+      {"4,4 wave=16 / 3,3", "wave=16 needs a size that gfx1100 has"},
+      {"4,4 early / 3,3", "early=on needs sm_90 or later"},
       {"4+4+4,2", "at most two legs"},
-      {"4,4 lag=8 / 3,3", "only a second leg that waits can lag"},
+      {"4,4 lag=8 / 3,3", "lag=8 needs a second leg that waits"},
       {"4,4 pieces=2 / 3,3", "power of two up to 1"},
-      {"4,4 registers=9 / 3,3", "must be from 24"},
+      {"4,4 registers=9 / 3,3", "needs a cap from 24"},
       {std::string(9000, '4'), "over 8192 bytes"}};
   for (const auto& entry : cases) {
     const auto attempt = [&] {
@@ -98,9 +98,9 @@ TEST(LdsLayouts, PaddingAndSwizzlingRemoveTheConflictsOfALinearOne) {
   const auto lowered = [&](const std::string& style) {
     return lower(transform.shape, target, Schedule::parse("4,4,4 lds=" + style))[0];
   };
-  EXPECT_EQ(estimate(transform, target, lowered("linear")).bank_conflicts, 16);
-  EXPECT_EQ(estimate(transform, target, lowered("padded")).bank_conflicts, 1);
-  EXPECT_EQ(estimate(transform, target, lowered("swizzled")).bank_conflicts, 1);
+  EXPECT_EQ(Work::of(transform, target, lowered("linear")).bank_conflicts, 8);
+  EXPECT_EQ(Work::of(transform, target, lowered("padded")).bank_conflicts, 1);
+  EXPECT_EQ(Work::of(transform, target, lowered("swizzled")).bank_conflicts, 1);
   EXPECT_EQ(lowered("swizzled").lds_bytes, 4096 * 8);
 }
 
@@ -109,7 +109,7 @@ TEST(LdsLayouts, ASwizzleFreesAllFourPhasesWherePaddingCannot) {
   const Target target = Target::named("sm_90");
   const auto conflicts = [&](const std::string& style) {
     const Pass pass = lower(transform.shape, target, Schedule::parse("4,4,4 lds=" + style))[0];
-    return estimate(transform, target, pass).bank_conflicts;
+    return Work::of(transform, target, pass).bank_conflicts;
   };
   EXPECT_EQ(conflicts("padded"), 2);
   EXPECT_EQ(conflicts("swizzled"), 1);

@@ -2,7 +2,7 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
-#include "runtime/chain.hpp"
+#include "runtime/two_legs.hpp"
 #include "tests/support/counting_device.hpp"
 #include "tests/support/stand_in_device.hpp"
 
@@ -46,12 +46,11 @@ class LongKernel {
         stream_(device_.create_stream()),
         released_(device_.allocate_pinned(sizeof(u32))),
         end_(device_.create_event()) {
-    Kernel kernel = render_kernel("check/hold.j2", "hold", nlohmann::json::object(), {},
-                                  engine.target(), {.stages = {}, .threads = 1}, 0);
+    Kernel kernel = hold_kernel(engine.target());
     kernel.source.replace(kernel.source.find("4096"), 4, "4096 * 1024");
     function_ = engine.load({kernel})[0];
     *static_cast<u32*>(released_.get()) = 0;
-    const std::pair<const void*, u32> arguments{released_.get(), 1};
+    const HoldArguments arguments{static_cast<u32*>(released_.get()), 1};
     function_->launch(stream_.get(), {}, &arguments);
     end_->record(stream_.get());
   }
@@ -75,7 +74,7 @@ class Overlap : public OnEachCountingDevice {
  protected:
   void SetUp() override {
     OnEachCountingDevice::SetUp();
-    if (!IsSkipped() && !engine().target().chains)
+    if (!IsSkipped() && !engine().target().legs_may_wait)
       GTEST_SKIP() << "its blocks cannot wait for each other";
   }
 

@@ -1,4 +1,10 @@
+#include "generator/code/templates.hpp"
+
+#include <numeric>
+
+#include "runtime/spot_check.hpp"
 #include "tests/support/fixtures.hpp"
+#include "tools/check/gates.hpp"
 
 namespace nttforge {
 namespace {
@@ -40,6 +46,12 @@ TEST_F(CustomTemplates, ThatAreWrongOrBrokenAreCaught) {
   expect_refusal(nttforge("verify --templates", {path("own/field")}), "replaces no template");
 }
 
+TEST_F(CustomTemplates, CanChangeAButterfly) {
+  edit("pass/statements.j2", "f.butterfly<{{ s.constant }}>(x[{{ s.a }}], x[{{ s.b }}]);",
+       "f.butterfly<{{ s.constant }}>(x[{{ s.a }}], x[{{ s.b }}]), x[{{ s.a }}] = x[{{ s.b }}];");
+  EXPECT_THAT(with_own("bench --once").errors, HasSubstr("wrong result"));
+}
+
 TEST_F(CustomTemplates, KeepTheirResultsApart) {
   edit("pass.j2", "// Generated", "// Mine\n// Generated");
   ASSERT_EQ(with_own("tune --budget 1s").status, 0);
@@ -47,6 +59,53 @@ TEST_F(CustomTemplates, KeepTheirResultsApart) {
   EXPECT_THAT(with_own("bench --steady").output, HasSubstr("custom-template measured plan"));
   EXPECT_THAT(nttforge("bench --steady --arch host --modulus 17 --log-n 2").output,
               HasSubstr("ms, heuristic plan"));
+}
+
+/// Runs kernels from templates with one edit, past the first-use check that would refuse them.
+class EditedKernels : public testing::Test {
+ protected:
+  std::shared_ptr<LoadedPlan> plan(const std::string& flags, const std::string& schedule,
+                                   const std::string& file, const std::string& from,
+                                   const std::string& to) {
+    std::string text(embedded_templates().at(file));
+    Target target = engine_.target();
+    target.custom_templates = std::make_shared<Templates>(
+        Templates::Files{{file, text.replace(text.find(from), from.size(), to)}});
+    const Transform transform = transform_of(flags);
+    const Choice choice{Schedule::parse(schedule)};
+    return std::make_shared<LoadedPlan>(
+        engine_, transform, choice,
+        engine_.load(plan_kernels(transform.shape, target, choice.schedule)));
+  }
+
+  Engine engine_{test_options("host"), Engine::DeviceUse::required};
+};
+
+TEST_F(EditedKernels, KnowEachOutputsLogicalIndex) {
+  const std::string stores_index = R"({% if op.kind == "store" %}{% set sum = op.logical_index %}
+{% for e in op.elements %}x[{{ e.reg }}] = {{ e.logical_offset }} + {% include "pass/sum.j2" %};{% endfor %}
+{% endif %}
+    //)";
+  std::vector<u64> positions(256);
+  std::iota(positions.begin(), positions.end(), 0);
+  const auto loaded =
+      plan("--log-n 7 --op lde --order nr", "2,1 threads=8 elements=4 / 2,2 threads=4 elements=4",
+           "pass/access.j2", "    //", stores_index);
+  const std::vector<Integer> outputs = run_sparse(engine_, *loaded, 0, {}, positions);
+  for (const u64 position : positions) ASSERT_EQ(outputs[position], reverse_bits(position, 8));
+}
+
+// Tables made from the cube of the root give a true transform, but not the one that was asked for.
+TEST_F(EditedKernels, WithAnotherRootFailTheRootGate) {
+  const std::string factor = "scaled = product(f, scaled, seeds[2 + bit]);";
+  for (const char* op : {"forward", "inverse --order rn"}) {
+    const std::string flags = formatted("--modulus 7681,12289 --log-n 4 --shift 3 --op {}", op);
+    const std::string schedule = "2,2 threads=4 elements=4";
+    EXPECT_NO_THROW(check_roots(engine_, *plan(flags, schedule, "tables.j2", factor, factor)));
+    const auto cubed =
+        plan(flags, schedule, "tables.j2", factor, "for (int i = 0; i < 3; ++i) " + factor);
+    EXPECT_THAT(refusal_of<Error>([&] { check_roots(engine_, *cubed); }), HasSubstr("step by"));
+  }
 }
 
 }  // namespace

@@ -40,6 +40,7 @@ nttforge_library(
   report/studies.cpp
   tune/compile_pool.cpp
   tune/device_judge.cpp
+  tune/every_pass.cpp
   tune/isolated_judge.cpp
   tune/jobs.cpp
   tune/judge.cpp
@@ -59,3 +60,7 @@ target_link_libraries(nttforge_cli PRIVATE nttforge_tools CLI11::CLI11)
 add_executable(nttforge_overhead overhead.cpp)
 nttforge_settings(nttforge_overhead)
 target_link_libraries(nttforge_overhead PRIVATE nttforge_tools)
+
+add_executable(nttforge_predict predict.cpp)
+nttforge_settings(nttforge_predict)
+target_link_libraries(nttforge_predict PRIVATE nttforge_tools)

@@ -1,47 +1,48 @@
-// The generator's side of a field: it writes calls to the field's template, and proves as it goes
-// that no value outgrows its register.
+// The generator's side of a field. It turns operations into statements on single registers, and
+// proves as it goes that no value outgrows its register.
 #pragma once
-
-#include <functional>
-#include <memory>
-#include <utility>
 
 #include "generator/math/prime_field.hpp"
 #include "generator/problem/transform.hpp"
 
 namespace nttforge {
 
-/// Writes statements on the registers x[0], x[1], ... Bounds are multiples of the modulus.
+/// One line of a kernel, which templates/pass/statements.j2 prints by its kind.
+struct Statement {
+  const char* kind;
+  unsigned a;             ///< The register that it sets.
+  unsigned b = 0;         ///< A second register, or a twiddle's number.
+  unsigned constant = 0;  ///< A multiple of the modulus, or an exponent of two.
+};
+
+/// Works on the registers x[0], x[1], ... Bounds are multiples of the modulus.
 class Arithmetic {
  public:
-  static std::unique_ptr<Arithmetic> of(const Shape& shape, unsigned registers);
   virtual ~Arithmetic() = default;
 
   /// The registers have been filled with words below `bound`.
   virtual void assume(unsigned bound) = 0;
 
   /// A product that `feeds_transform` may be left in whatever form the transform starts from.
-  virtual void twist(unsigned reg, const std::string& twiddle, bool feeds_transform) = 0;
+  virtual void twist(unsigned reg, unsigned twiddle, bool feeds_transform) = 0;
 
   /// The constant transform. Bit i of a place in `regs` is the ith input bit from the top, and
   /// becomes the ith output bit from the bottom.
   virtual void transform(const std::vector<unsigned>& regs, bool inverse) = 0;
 
-  /// Multiplies x[reg] by held[reg]. Both have been settled to their `factor_bound`.
+  /// Multiplies x[reg] by held[reg].
   virtual void pointwise(unsigned reg) = 0;
 
   /// Makes every register a word below `limit`; returns the largest bound among them.
   virtual unsigned settle(unsigned limit) = 0;
 
-  /// The limit on words that go to LDS or on to another pass.
-  virtual unsigned rest_bound(bool twists_last) const = 0;
-  virtual unsigned factor_bound(bool held) const = 0;
+  std::vector<Statement> take_statements() { return std::exchange(statements_, {}); }
 
-  void write(std::string statement) { statements_.push_back(std::move(statement)); }
-  std::vector<std::string> take_statements() { return std::exchange(statements_, {}); }
+ protected:
+  void write(Statement statement) { statements_.push_back(statement); }
 
  private:
-  std::vector<std::string> statements_;
+  std::vector<Statement> statements_;
 };
 
 /// One function of a field's template, with the contract that `Arithmetic` relies on.
@@ -54,20 +55,20 @@ struct Contract {
     Integer high;
   };
 
-  std::string statement;  ///< Sets r from a and b.
-  Range a;
-  Range b;
-  Range r;
-  std::function<Integer(const Integer& a, const Integer& b)> residue;  ///< What r is congruent to.
+  const char* function;
+
+  /// How templates/check/contracts.j2 calls it, and what its result r is congruent to:
+  ///   unary: factor a;  binary, twiddle: factor a b;  a, b: a + factor b, left in that operand;
+  ///   multiples: factor b times the sum of a's pieces, of which there are `constant`.
+  const char* form;
+  unsigned constant;  ///< 0 for none.
+  Range a, b, r;
+  Integer factor = 1;
 };
 
-/// `field` must outlive the result.
-std::vector<Contract> contracts_of(const WordClass& words, const PrimeField& field);
-
-// The two kinds of arithmetic, which the functions above choose between.
-std::unique_ptr<Arithmetic> goldilocks_arithmetic(unsigned root_exponent, unsigned registers);
-std::vector<Contract> goldilocks_contracts(const PrimeField& field);
-std::unique_ptr<Arithmetic> lazy_arithmetic(const WordClass& words, unsigned registers);
-std::vector<Contract> lazy_contracts(const WordClass& words, const PrimeField& field);
+// The families. WordClass::of chooses among them.
+WordClass goldilocks_words();
+WordClass machine_words(unsigned bytes, unsigned headroom, unsigned fold_bit, unsigned fold_slack);
+WordClass wide_words(Field field, unsigned headroom);
 
 }  // namespace nttforge

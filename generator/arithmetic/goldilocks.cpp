@@ -28,10 +28,9 @@ class GoldilocksArithmetic final : public Arithmetic {
     std::ranges::fill(values_, Value{bound == 1 ? State::reduced : State::word});
   }
 
-  void twist(unsigned reg, const std::string& twiddle, bool feeds_transform) override {
+  void twist(unsigned reg, unsigned twiddle, bool feeds_transform) override {
     make_word(reg);
-    write(formatted("{2}[{0}] = f.{3}(x[{0}], {1});", reg, twiddle, feeds_transform ? 'y' : 'x',
-                    feeds_transform ? "mul" : "mul_words"));
+    write({feeds_transform ? "twist_to_triple" : "twist_to_word", reg, twiddle});
     values_[reg] =
         feeds_transform ? Value{State::product, std::exp2(product_bits)} : Value{State::reduced};
   }
@@ -40,7 +39,7 @@ class GoldilocksArithmetic final : public Arithmetic {
     if (regs.size() == 1) return;
     for (const unsigned reg : regs) make_operand(reg);
     // Input 0 reaches every output through additions alone, so its bias makes them all positive.
-    write(formatted("y[{0}] = f.bias(y[{0}]);", regs[0]));
+    write({"bias", regs[0]});
     for (unsigned half = 1; half < regs.size(); half *= 2) {
       for (unsigned low = 0; low < regs.size(); ++low) {
         if ((low & half) != 0) continue;
@@ -51,7 +50,10 @@ class GoldilocksArithmetic final : public Arithmetic {
     for (const unsigned reg : regs) values_[reg].state = State::biased;
   }
 
-  void pointwise(unsigned reg) override { twist(reg, formatted("held[{}]", reg), false); }
+  void pointwise(unsigned reg) override {
+    write({"pointwise", reg});
+    values_[reg] = {State::reduced};
+  }
 
   unsigned settle(unsigned limit) override {
     for (unsigned reg = 0; reg < values_.size(); ++reg) {
@@ -59,9 +61,6 @@ class GoldilocksArithmetic final : public Arithmetic {
     }
     return std::min(limit, any_word);
   }
-
-  unsigned rest_bound(bool /*twists_last*/) const override { return any_word; }
-  unsigned factor_bound(bool held) const override { return held ? 1 : any_word; }
 
  private:
   enum class State { reduced, word, product, biased };
@@ -73,23 +72,20 @@ class GoldilocksArithmetic final : public Arithmetic {
 
   void make_word(unsigned reg) {
     if (values_[reg].state <= State::word) return;
-    write(formatted("x[{0}] = f.narrow(y[{0}]);", reg));
+    write({"narrow", reg});
     values_[reg] = {};
   }
 
   void make_reduced(unsigned reg) {
-    if (values_[reg].state == State::biased) {
-      write(formatted("x[{0}] = f.narrow_fully(y[{0}]);", reg));
-    } else if (values_[reg].state == State::word) {
-      write(formatted("x[{0}] = f.reduce<1>(x[{0}]);", reg));
-    }
+    if (values_[reg].state == State::biased) write({"narrow_fully", reg});
+    if (values_[reg].state == State::word) write({"reduce", reg, 0, 1});
     values_[reg] = {State::reduced};
   }
 
   void make_operand(unsigned reg) {
     if (values_[reg].state == State::product) return;
     make_word(reg);
-    write(formatted("y[{0}] = f.widen(x[{0}]);", reg));
+    write({"widen", reg});
   }
 
   /// (a, b) = (a + 2^exponent b, a - 2^exponent b)
@@ -98,14 +94,12 @@ class GoldilocksArithmetic final : public Arithmetic {
     if (const unsigned shift = exponent % 96; shift != 0) {
       const double shifted = std::ldexp(magnitude, int(shift));
       const bool fits = shifted <= std::exp2(operand_bits);
-      write(formatted("y[{0}] = f.{1}<{2}>(y[{0}]);", b, fits ? "shift_left" : "negated_shift",
-                      shift));
+      write({fits ? "shift_left" : "negated_shift", b, 0, shift});
       if (!fits) exponent = (exponent + 96) % 192;
       magnitude = fits ? shifted : std::exp2(product_bits) + std::ldexp(shifted, -95);
     }
     if (magnitude > std::exp2(operand_bits)) throw std::logic_error("a Goldilocks sum overflows");
-    write(
-        formatted("f.{}(y[{}], y[{}]);", exponent < 96 ? "butterfly" : "butterfly_negated", a, b));
+    write({exponent < 96 ? "butterfly" : "butterfly_negated", a, b});
     magnitude = values_[a].magnitude += magnitude;
   }
 
@@ -114,57 +108,60 @@ class GoldilocksArithmetic final : public Arithmetic {
 };
 
 Contract::Range signed_range(unsigned bits) {
-  return {"Wide", 12, Integer{} - (Integer{1} << bits), Integer{1} << bits};
+  return {"Triple", 12, Integer{} - (Integer{1} << bits), Integer{1} << bits};
 }
 
-}  // namespace
-
-std::unique_ptr<Arithmetic> goldilocks_arithmetic(unsigned root_exponent, unsigned registers) {
-  return std::make_unique<GoldilocksArithmetic>(root_exponent, registers);
-}
-
-std::vector<Contract> goldilocks_contracts(const PrimeField& field) {
+std::vector<Contract> goldilocks_contracts(const WordClass& /*words*/, const PrimeField& field) {
   const Integer one = 1;
   const Contract::Range none{"Word", 8, 0, 1};
   const Contract::Range word{"Word", 8, 0, one << word_bits};
   const Contract::Range reduced{"Word", 8, 0, field.modulus()};
   const Contract::Range product = signed_range(product_bits);
-  const Contract::Range biased{"Wide", 12, 0, (one << 96) - (one << operand_bits)};
+  const Contract::Range biased{"Triple", 12, 0, (one << 96) - (one << operand_bits)};
   const Contract::Range addend = signed_range(signed_bits - 1);
   const Contract::Range any = signed_range(signed_bits);
 
-  const auto same = [](const Integer& a, const Integer&) { return a; };
-  const auto times = [&field, unscale = field.inverse(field.pow(2, word_bits))](const Integer& a,
-                                                                                const Integer& b) {
-    return field.mul(field.mul(a, b), unscale);
-  };
-  const auto plus = [&](const Integer& a, const Integer& b) { return field.add(a, b); };
-  const auto minus = [&](const Integer& a, const Integer& b) { return field.sub(a, b); };
+  const Integer unscale = field.inverse(field.pow(2, word_bits));
+  const Integer minus = field.modulus() - 1;
   std::vector<Contract> contracts{
-      {"r = f.mul(a, b)", word, reduced, product, times},
-      {"r = f.mul_words(a, b)", word, reduced, reduced, times},
-      {"r = f.reduce<1>(a)", word, none, reduced, same},
-      {"r = f.narrow(a)", biased, none, word, same},
-      {"r = f.narrow_fully(a)", biased, none, reduced, same},
-      {"r = f.bias(a)", signed_range(signed_bits - 2), none, biased, same},
-      {"f.butterfly(a, b); r = a", addend, addend, any, plus},
-      {"f.butterfly(a, b); r = b", addend, addend, any, minus},
-      {"f.butterfly_negated(a, b); r = a", addend, addend, any, minus},
-      {"f.butterfly_negated(a, b); r = b", addend, addend, any, plus},
+      {"mul", "binary", 0, word, reduced, product, unscale},
+      {"mul_words", "binary", 0, word, reduced, reduced, unscale},
+      {"reduce", "unary", 1, word, none, reduced},
+      {"narrow", "unary", 0, biased, none, word},
+      {"narrow_fully", "unary", 0, biased, none, reduced},
+      {"bias", "unary", 0, signed_range(signed_bits - 2), none, biased},
+      {"butterfly", "a", 0, addend, addend, any},
+      {"butterfly", "b", 0, addend, addend, any, minus},
+      {"butterfly_negated", "a", 0, addend, addend, any, minus},
+      {"butterfly_negated", "b", 0, addend, addend, any},
   };
   for (unsigned shift = 3; shift < 96; shift += 3) {
-    const auto times_constant = [&field](const Integer& factor) {
-      return [&field, factor](const Integer& a, const Integer&) { return field.mul(a, factor); };
-    };
-    contracts.push_back({formatted("r = f.negated_shift<{}>(a)", shift), any, none,
+    contracts.push_back({"negated_shift", "unary", shift, any, none,
                          signed_range(std::max(product_bits + 1, shift + 1)),
-                         times_constant(field.pow(2, shift + 96))});
+                         field.pow(2, shift + 96)});
     if (word_bits + shift > operand_bits) continue;
-    contracts.push_back({formatted("r = f.shift_left<{}>(a)", shift),
-                         signed_range(operand_bits - shift), none, signed_range(operand_bits),
-                         times_constant(one << shift)});
+    contracts.push_back({"shift_left", "unary", shift, signed_range(operand_bits - shift), none,
+                         signed_range(operand_bits), one << shift});
   }
   return contracts;
+}
+
+}  // namespace
+
+WordClass goldilocks_words() {
+  return {.family = "goldilocks",
+          .field = goldilocks,
+          .step_bits = 6,
+          .best_step_bits = 4,
+          .twist = {5, 4},
+          .butterfly = {6, 0},
+          .constant_twiddle = {7.5, 0},
+          .step_end = {4, 0},
+          .adds_carry = true,
+          .arithmetic = [](const Shape& shape, unsigned registers) -> std::unique_ptr<Arithmetic> {
+            return std::make_unique<GoldilocksArithmetic>(shape.root_exponent, registers);
+          },
+          .contracts = goldilocks_contracts};
 }
 
 }  // namespace nttforge

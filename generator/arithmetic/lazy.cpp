@@ -7,20 +7,11 @@ namespace {
 
 constexpr unsigned fold_bound = 2;
 
-/// With no headroom the template reduces every result. With plenty, Shoup's quotient is estimated.
-unsigned twist_bound(const WordClass& words) {
-  if (words.fold_bit > 0) return 2 + words.fold_slack;
-  return words.shoup() && words.headroom >= 8 ? 3 : std::min(words.headroom, 2U);
-}
-
 unsigned pointwise_bound(const WordClass& words) { return std::min(words.headroom, 2U); }
-
-/// A Montgomery product needs a b < q R.
-unsigned factor_bound_of(const WordClass& words) { return 1U << (floor_log2(words.headroom) / 2); }
 
 /// The least multiple of the modulus, from `bound` on, that the template can add or take away.
 unsigned usable_multiple(const WordClass& words, unsigned bound) {
-  return words.family == WordClass::Family::wide ? std::bit_ceil(bound) : bound;
+  return words.is_machine_word() ? bound : std::bit_ceil(bound);
 }
 
 class LazyArithmetic final : public Arithmetic {
@@ -29,9 +20,9 @@ class LazyArithmetic final : public Arithmetic {
 
   void assume(unsigned bound) override { std::ranges::fill(bounds_, bound); }
 
-  void twist(unsigned reg, const std::string& twiddle, bool /*feeds_transform*/) override {
-    write(formatted("x[{0}] = f.mul(x[{0}], {1});", reg, twiddle));
-    bounds_[reg] = twist_bound(words_);
+  void twist(unsigned reg, unsigned twiddle, bool /*feeds_transform*/) override {
+    write({"twist", reg, twiddle});
+    bounds_[reg] = words_.twisted_bound;
   }
 
   void transform(const std::vector<unsigned>& regs, bool /*inverse*/) override {
@@ -40,14 +31,14 @@ class LazyArithmetic final : public Arithmetic {
     const unsigned b = regs[1];
     const auto sum = [&] { return bounds_[a] + usable_multiple(words_, bounds_[b]); };
     while (sum() > std::max(words_.headroom, 2U)) reduce(bounds_[a] >= bounds_[b] ? a : b);
-    write(formatted("f.butterfly<{}>(x[{}], x[{}]);", usable_multiple(words_, bounds_[b]), a, b));
+    write({"butterfly", a, b, usable_multiple(words_, bounds_[b])});
     const unsigned difference = std::min(sum(), words_.headroom);
     bounds_[a] = std::min(bounds_[a] + bounds_[b], words_.headroom);
     bounds_[b] = difference;
   }
 
   void pointwise(unsigned reg) override {
-    write(formatted("x[{0}] = f.mul_words(x[{0}], held[{0}]);", reg));
+    write({"pointwise", reg});
     bounds_[reg] = pointwise_bound(words_);
   }
 
@@ -58,34 +49,20 @@ class LazyArithmetic final : public Arithmetic {
     return std::ranges::max(bounds_);
   }
 
-  // Twisting last leaves few values large, and it is cheaper to reduce those than to doubt them
-  // all.
-  unsigned rest_bound(bool twists_last) const override {
-    return twists_last ? twist_bound(words_) : words_.headroom;
-  }
-
-  unsigned factor_bound(bool /*held*/) const override { return factor_bound_of(words_); }
-
  private:
   /// Halves a bound, or better.
   void reduce(unsigned reg) {
     if (words_.fold_bit > 0 && bounds_[reg] > 2 * fold_bound) {
       bounds_[reg] = fold_bound;
-      return write(formatted("x[{0}] = f.fold(x[{0}]);", reg));
+      return write({"fold", reg});
     }
     bounds_[reg] = usable_multiple(words_, (bounds_[reg] + 1) / 2);
-    write(formatted("x[{0}] = f.reduce<{1}>(x[{0}]);", reg, bounds_[reg]));
+    write({"reduce", reg, 0, bounds_[reg]});
   }
 
   WordClass words_;
   std::vector<unsigned> bounds_;
 };
-
-}  // namespace
-
-std::unique_ptr<Arithmetic> lazy_arithmetic(const WordClass& words, unsigned registers) {
-  return std::make_unique<LazyArithmetic>(words, registers);
-}
 
 std::vector<Contract> lazy_contracts(const WordClass& words, const PrimeField& field) {
   // All ones is left out for 256-bit words, whose count does not fit an Integer.
@@ -96,44 +73,76 @@ std::vector<Contract> lazy_contracts(const WordClass& words, const PrimeField& f
     return fits ? Contract::Range{"Word", words.bytes, 0, field.modulus() * bound} : any;
   };
   const Contract::Range none{"Word", words.bytes, 0, 1};
-  const Contract::Range factor = below(factor_bound_of(words));
+  const Contract::Range factor = below(words.factor_bound);
 
   const Integer unscale = field.inverse(field.pow(2, words.montgomery_bits()));
-  const auto times = [&field, unscale](const Integer& a, const Integer& b) {
-    return field.mul(field.mul(a, b), unscale);
-  };
-  const auto same = [](const Integer& a, const Integer&) { return a; };
-  const auto plus = [&](const Integer& a, const Integer& b) { return field.add(a, b); };
-  const auto minus = [&](const Integer& a, const Integer& b) { return field.sub(a, b); };
   std::vector<Contract> contracts{
-      {"r = f.mul(a, f.twiddle(b))", any, below(1), below(twist_bound(words)), times},
-      {"r = f.mul_words(a, b)", factor, factor, below(pointwise_bound(words)), times},
+      {"mul", "twiddle", 0, any, below(1), below(words.twisted_bound), unscale},
+      {"mul_words", "binary", 0, factor, factor, below(pointwise_bound(words)), unscale},
   };
   if (words.fold_bit > 0)
-    contracts.push_back({"r = f.fold(a)", below(words.headroom), none, below(fold_bound), same});
+    contracts.push_back({"fold", "unary", 0, below(words.headroom), none, below(fold_bound)});
   // With equal multiples the pieces are added up, which takes every carry to its limit.
-  for (unsigned pieces = 2; pieces <= 4 && words.family == WordClass::Family::wide; pieces *= 2) {
-    const unsigned width = 256 / pieces;
-    const auto sum_times = [&field, width, divided = field.inverse(field.pow(2, width + 32))](
-                               Integer a, const Integer& b) {
-      Integer sum;
-      for (; a != 0; a = a >> width) sum = sum + (a - (a >> width << width));
-      return field.mul(field.mul(sum, b), divided);
-    };
-    contracts.push_back({formatted("r = f.mul(a, multiples<{}>(&b, 0))", pieces), any, below(1),
-                         below(2), sum_times});
+  for (unsigned pieces = 2; pieces <= words.most_pieces; pieces *= 2) {
+    contracts.push_back({"mul", "multiples", pieces, any, below(1), below(2),
+                         field.inverse(field.pow(2, 256 / pieces + 32))});
   }
   // Input may be declared below 4q whatever the headroom.
   for (unsigned k = 1; 2 * k <= std::max(words.headroom, 4U); k = usable_multiple(words, k + 1)) {
-    contracts.push_back({formatted("r = f.reduce<{}>(a)", k), below(2 * k), none, below(k), same});
+    contracts.push_back({"reduce", "unary", k, below(2 * k), none, below(k)});
   }
   for (unsigned k = 1; k < std::max(words.headroom, 2U); k = usable_multiple(words, k + 1)) {
     const Contract::Range a = below(std::max(words.headroom - k, 1U));
-    const std::string call = formatted("f.butterfly<{}>(a, b); ", k);
-    contracts.push_back({call + "r = a", a, below(k), below(words.headroom), plus});
-    contracts.push_back({call + "r = b", a, below(k), below(words.headroom), minus});
+    contracts.push_back({"butterfly", "a", k, a, below(k), below(words.headroom)});
+    contracts.push_back(
+        {"butterfly", "b", k, a, below(k), below(words.headroom), field.modulus() - 1});
   }
   return contracts;
+}
+
+/// What the two families have in common. The adds are those of one butterfly and one reduction.
+WordClass lazy_words(WordClass words, double butterfly_adds, double reduction_adds) {
+  const double reductions = words.headroom >= 16 ? 0.42 : words.headroom >= 4 ? 1 : 2;
+  words.butterfly = {butterfly_adds + reduction_adds * reductions, 0};
+  words.twisted_bound = std::min(words.headroom, 2U);  // with no room, every result is reduced
+  words.rest_bound = words.headroom;
+  // A Montgomery product needs a b < q R.
+  words.held_bound = words.factor_bound = 1U << (floor_log2(words.headroom) / 2);
+  words.arithmetic = [](const Shape& shape, unsigned registers) -> std::unique_ptr<Arithmetic> {
+    return std::make_unique<LazyArithmetic>(shape.words, registers);
+  };
+  words.contracts = lazy_contracts;
+  return words;
+}
+
+}  // namespace
+
+WordClass machine_words(unsigned bytes, unsigned headroom, unsigned fold_bit, unsigned fold_slack) {
+  WordClass words = lazy_words({"word", bytes, headroom, {}, fold_bit, fold_slack}, bytes / 2.0,
+                               bytes == 4 ? 1 : 4);
+  if (headroom > 1) words.twiddle_bytes *= 2;
+  if (bytes == 4) {
+    words.twist = headroom > 1 ? InstructionMix{0, 2} : InstructionMix{3, 2.5};
+    words.temporaries = 16;
+  } else if (fold_bit > 0) {
+    words.twist = {4, 5};
+    words.butterfly = {5.4, 0};
+    words.twisted_bound = 2 + fold_slack;
+  } else if (headroom >= 8) {  // Shoup's quotient is only estimated
+    words.twist = {3, 7};
+    words.twisted_bound = 3;
+  } else {
+    words.twist = headroom > 1 ? InstructionMix{5, 8} : InstructionMix{14, 10};
+  }
+  return words;
+}
+
+WordClass wide_words(Field field, unsigned headroom) {
+  WordClass words = lazy_words({"wide", 32, headroom, field}, 24, 17);
+  words.most_pieces = 4;
+  words.twist = {30, 132};
+  words.temporaries = 44;
+  return words;
 }
 
 }  // namespace nttforge

@@ -9,13 +9,31 @@
 
 namespace nttforge {
 
+namespace {
+
+/// From Jinja2's dialect to inja's. Jinja2 drops the newline after a tag, and inja would drop
+/// spaces there too, so the newline moves into the tag, where it still counts for the line of an
+/// error.
+std::string in_inja_dialect(std::string text) {
+  for (std::size_t at = 0; (at = text.find("{% elif ", at)) != std::string::npos;)
+    text.replace(at, 7, "{% else if");
+  for (std::size_t at = 0; (at = text.find("}\n", at + 2)) != std::string::npos;) {
+    if ((text[at - 1] == '%' || text[at - 1] == '#') && !text.substr(0, at - 1).ends_with('-'))
+      std::rotate(&text[at - 1], &text[at + 1], &text[at + 2]);
+  }
+  return text;
+}
+
+}  // namespace
+
 struct Templates::Parsed {
   const inja::Template& get(const Files& files, const std::string& file) {
     if (templates.contains(file)) return templates.at(file);
     if (!files.contains(file)) fail("there is no template {}", quote(file));
     if (!opened.insert(file).second) fail("the template {} includes itself", quote(file));
     try {
-      return templates.emplace(file, environment.parse(files.at(file))).first->second;
+      return templates.emplace(file, environment.parse(in_inja_dialect(files.at(file))))
+          .first->second;
     } catch (const inja::InjaError& error) {
       fail("the template {}, line {}: {}", quote(file), error.location.line, error.message);
     }
@@ -31,7 +49,6 @@ Templates::Templates(Files replacements)
     : files_(std::move(replacements)), parsed_(std::make_unique<Parsed>()) {
   files_.insert(embedded_templates().begin(), embedded_templates().end());
   inja::Environment& environment = parsed_->environment;
-  environment.set_trim_blocks(true);
   environment.set_lstrip_blocks(true);
   environment.set_search_included_templates_in_files(false);
   environment.set_include_callback([this](const auto& /*folder*/, const std::string& file) {

@@ -3,13 +3,13 @@
 namespace nttforge {
 namespace {
 
-// Wider elements are stored as planes of this many bytes, the most that one access moves.
-constexpr unsigned max_access_bytes = 16;
+/// The lanes whose accesses take one cycle, if their banks differ.
+std::span<const Slot> lanes_served_together(const Placement& placement, unsigned bank_bits) {
+  return placement.lanes().first(std::min<std::size_t>(placement.lanes().size(), bank_bits));
+}
 
-std::vector<Slot> lanes_served_together(const Placement& placement, unsigned bank_bits) {
-  std::vector<Slot> lanes = placement.threads;
-  lanes.resize(std::min<std::size_t>(lanes.size(), bank_bits));
-  return lanes;
+unsigned bank_bits_of(const Placement& placement, unsigned access_bytes, const Target& target) {
+  return std::min(floor_log2(4 * target.lds_banks / access_bytes), placement.lane_bits);
 }
 
 /// Gives each slot a set of bank bits, so that those of slots served together are independent.
@@ -18,12 +18,14 @@ class BankColouring {
   /// Padding can give a slot one bank bit; only a swizzle can `mix` several.
   BankColouring(const Tile& tile, unsigned bank_bits, bool mix) : bank_bits_(bank_bits) {
     for (const Phase& phase : tile.phases) {
-      groups_.push_back(lanes_served_together(phase.placement, bank_bits));
-      for (const Slot slot : groups_.back()) {
+      u64 group = 0;
+      for (const Slot slot : lanes_served_together(phase.placement, bank_bits)) {
         if (!contains(slots_, slot)) slots_.push_back(slot);
+        group |= pow2(slot);
       }
+      groups_.push_back(group);
     }
-    for (std::size_t i = 0; i < groups_.front().size(); ++i) colours_.push_back(1U << i);
+    for (int i = 0; i < std::popcount(groups_.front()); ++i) colours_.push_back(1U << i);
     if (extend()) return;
 
     // No single bits suit every phase, so each slot takes what clashes least.
@@ -40,21 +42,21 @@ class BankColouring {
   }
 
   /// The coloured slots. The first phase's come first, and have the colours 1, 2, 4, ...
-  const std::vector<Slot>& slots() const { return slots_; }
+  const Slots& slots() const { return slots_; }
   u32 colour(std::size_t index) const { return colours_[index]; }
 
  private:
   /// The phases that would have conflicts if the next slot took `colour`.
   long clashes(u32 colour) const {
-    return std::ranges::count_if(groups_, [&](const std::vector<Slot>& group) {
-      if (!contains(group, slots_[colours_.size()])) return false;
-      std::vector<u32> reached{0};
+    return std::ranges::count_if(groups_, [&](u64 group) {
+      if ((group >> slots_[colours_.size()] & 1) == 0) return false;
+      u64 reached = 1;  // bit b is set if some of the group's colours xor to b
       for (std::size_t other = 0; other < colours_.size(); ++other) {
-        if (!contains(group, slots_[other])) continue;
-        for (std::size_t i = 0, size = reached.size(); i < size; ++i)
-          reached.push_back(reached[i] ^ colours_[other]);
+        if ((group >> slots_[other] & 1) == 0) continue;
+        for (u64 rest = reached; rest != 0; rest &= rest - 1)
+          reached |= pow2(std::countr_zero(rest) ^ colours_[other]);
       }
-      return contains(reached, colour);
+      return (reached >> colour & 1) != 0;
     });
   }
 
@@ -70,8 +72,8 @@ class BankColouring {
   }
 
   unsigned bank_bits_;
-  std::vector<std::vector<Slot>> groups_;
-  std::vector<Slot> slots_;
+  std::vector<u64> groups_;  ///< For each phase, a bit for each slot.
+  Slots slots_;
   std::vector<u32> colours_;
 };
 
@@ -81,54 +83,64 @@ LdsLayout LdsLayout::of(const Tile& tile, LdsStyle style, const WordClass& words
                         const Target& target) {
   LdsLayout layout;
   if (!tile.exchanges()) return layout;
-  const unsigned access_bytes = std::min(words.bytes, max_access_bytes);
-  layout.bank_bits = std::min(floor_log2(4 * target.lds_banks / access_bytes), tile.lane_bits);
+  // Wider elements are stored as planes, one access wide.
+  const Placement& first = tile.first();
+  const unsigned bank_bits =
+      bank_bits_of(first, std::min(words.bytes, widest_access_bytes), target);
+  if (style == LdsStyle::swizzled) layout.flip_mask = u32(pow2(bank_bits) - 1);
   layout.elements = 1;
-  const auto add = [&](Slot slot, Term term) {
-    if (layout.terms.emplace(slot, term).second) layout.elements += term.weight;
+  const auto add = [&](Slot slot, u32 padding) {
+    u32& weight = layout.weights.at(slot);
+    if (weight == 0) layout.elements += weight = layout.elements + padding;
   };
 
-  const Placement& first = tile.phases.front().placement;
-  const std::vector<Slot> first_lanes = lanes_served_together(first, layout.bank_bits);
-  for (const Slot slot : first_lanes) add(slot, {layout.elements});
-
-  const BankColouring colouring(tile, layout.bank_bits, style == LdsStyle::swizzled);
-  for (const auto* slots : {&first.threads, &first.registers}) {
-    for (const Slot slot : *slots) {
-      const bool coloured = style != LdsStyle::linear && contains(colouring.slots(), slot);
-      if (!coloured) add(slot, {layout.elements});
-    }
+  const auto first_lanes = lanes_served_together(first, bank_bits);
+  for (const Slot slot : first_lanes) add(slot, 0);
+  const BankColouring colouring(tile, bank_bits, style == LdsStyle::swizzled);
+  for (const Slot slot : tile.slots()) {
+    if (style == LdsStyle::linear || !contains(colouring.slots(), slot)) add(slot, 0);
   }
   // These come last, where a little padding is multiplied by the fewest other weights.
   for (std::size_t i = first_lanes.size(); i < colouring.slots().size(); ++i) {
-    const u32 bank_bit = colouring.colour(i);
-    Term term{layout.elements};
-    if (style == LdsStyle::swizzled) term.flip = bank_bit;
+    const u32 colour = colouring.colour(i);
+    layout.flips.at(colouring.slots()[i]) = colour & layout.flip_mask;
     // Weights with different numbers of trailing zeros reach different banks.
-    if (style == LdsStyle::padded) term.weight += (bank_bit - term.weight) % (2 * bank_bit);
-    add(colouring.slots()[i], term);
+    add(colouring.slots()[i],
+        style == LdsStyle::padded ? (colour - layout.elements) % (2 * colour) : 0);
   }
   return layout;
 }
 
-u32 LdsLayout::index(const std::vector<Slot>& slots, u32 value) const {
+u32 LdsLayout::index(std::span<const Slot> slots, u32 value) const {
   u32 sum = 0;
-  u32 flips = 0;
-  for (std::size_t bit = 0; bit < slots.size(); ++bit) {
-    if ((value >> bit & 1) == 0) continue;
-    sum += terms.at(slots[bit]).weight;
-    flips ^= terms.at(slots[bit]).flip;
+  u32 flipped = 0;
+  for (; value != 0; value &= value - 1) {
+    sum += weights.at(slots[std::countr_zero(value)]);
+    flipped ^= flips.at(slots[std::countr_zero(value)]);
   }
-  return sum ^ flips;
+  return sum ^ flipped;
 }
 
-unsigned LdsLayout::conflict_degree(const Placement& placement) const {
-  const std::vector<Slot> lanes = lanes_served_together(placement, bank_bits);
-  std::vector<unsigned> hits(pow2(bank_bits));
-  for (u32 lane = 0; lane < pow2(unsigned(lanes.size())); ++lane) {
-    ++hits[index(lanes, lane) % hits.size()];
+std::pair<unsigned, unsigned> LdsLayout::cost(const Placement& placement, const WordClass& words,
+                                              const Target& target) const {
+  // Compilers merge the accesses of registers that lie side by side, if they are always aligned.
+  u32 merged = 1;
+  for (; words.bytes * merged < widest_access_bytes; merged *= 2) {
+    const auto next = index_of(weights, merged);
+    const auto is_unaligned = [&](u32 term) { return (term & merged) != 0; };
+    if (!next || !placement.in_registers(*next) || flips.at(*next) != 0 ||
+        std::ranges::count_if(weights, is_unaligned) > 1 ||
+        std::ranges::any_of(flips, is_unaligned))
+      break;
   }
-  return std::ranges::max(hits);
+  const unsigned access_bytes = std::min(words.bytes * merged, widest_access_bytes);
+  const unsigned bank_bits = bank_bits_of(placement, access_bytes, target);
+  const auto lanes = lanes_served_together(placement, bank_bits);
+  std::array<unsigned, 64> hits{};
+  for (u32 lane = 0; lane < 1U << lanes.size(); ++lane)
+    ++hits.at((index(lanes, lane) >> floor_log2(merged)) & (pow2(bank_bits) - 1));
+  const unsigned accesses = (words.bytes << placement.registers.size()) / access_bytes;
+  return {accesses << (placement.lanes().size() - lanes.size()), std::ranges::max(hits)};
 }
 
 }  // namespace nttforge

@@ -2,30 +2,12 @@
 
 #include <functional>
 
-#include "generator/lowering/lds_layout.hpp"
-#include "generator/lowering/twists.hpp"
+#include "generator/lowering/operations.hpp"
 
 namespace nttforge {
 
 /// The most chunks that one launch of legs that wait may cover.
-inline constexpr u64 chain_counters = 4096;
-
-/// A block loads a tile, transforms it and stores it.
-struct Leg {
-  Tile tile;
-  LdsLayout lds;
-  Twists twists;
-  bool joins = false;  ///< Reads both operands of a product, and multiplies them.
-  bool is_last = false;
-
-  /// Whether a thread keeps a second copy of its elements.
-  bool holds() const { return joins || tile.loop_bits > 0; }
-
-  /// How often a phase runs for each tile: for both operands of a product, or once for many cosets.
-  double repeats(std::size_t phase) const {
-    return phase < tile.turn() ? (joins ? 2.0 : 1.0) / double(pow2(tile.loop_bits)) : 1;
-  }
-};
+inline constexpr u64 chunk_counters = 4096;
 
 /// Everything about one kernel but its text. It depends on no other pass of its schedule, so
 /// schedules that share a pass share its compiled code.
@@ -37,43 +19,46 @@ struct Leg {
 struct Pass {
   PassSchedule schedule;
   std::vector<Leg> legs;
+  std::vector<Table> tables{};
   unsigned chunk_bits = 0;  ///< The tiles of a chunk; in a row-major matrix, for each column.
   unsigned lds_bytes = 0;
   u64 table_bytes = 0;  ///< For one limb.
 
-  /// See Tile::of.
+  /// The pass that follows `start` bits of earlier stages. Throws InvalidInput with the reason if
+  /// `schedule` does not suit the shape or the target.
   static Pass of(const Shape& shape, const Target& target, const PassSchedule& schedule,
                  unsigned start);
 
   const Leg& first() const { return legs.front(); }
-  bool is_chained() const { return legs.size() > 1; }
-
-  /// Whether its blocks wait for each other, through counters.
-  bool waits() const { return is_chained() && schedule.slab == 0; }
+  bool has_two_legs() const { return legs.size() > 1; }
+  bool waits() const { return schedule.waits(); }
 
   /// Whether a call launches it once for each operand of a product.
   bool takes_each_operand(const Shape& shape) const {
-    return shape.op == Op::multiply && !first().joins && !first().tile.first_stage().sweep.second;
+    return shape.op == Op::multiply && !first().joins && !first().tile.first_stage().walk.second;
   }
-
-  std::vector<Table> tables() const;
 
   /// Those of each leg, for one limb.
-  u64 tiles(u64 batch) const;
-  u64 blocks(u64 batch) const { return tiles(batch) >> first().tile.loop_bits; }
-  u64 chunk_tiles(u64 batch) const {
-    return (first().tile.adjacent_lines ? batch : 1) << chunk_bits;
+  u64 tiles(u64 batch) const {
+    const Tile& tile = first().tile;
+    const u64 strands = batch << tile.first().rows.size();
+    return ceil_div(strands, pow2(tile.all_strand_bits())) << tile.first().blocks.size();
   }
 
-  /// The most that one launch of a chain covers, in whole chunks.
+  u64 blocks(u64 batch) const { return tiles(batch) >> first().tile.loop_bits; }
+  u64 chunk_tiles(u64 batch) const {
+    return (first().tile.adjacent_strands ? batch : 1) << chunk_bits;
+  }
+
+  /// The most that one launch of two legs covers, in whole chunks.
   u64 launch_tiles(u64 batch) const {
     const u64 chunk = chunk_tiles(batch);
-    return chunk * (waits() ? chain_counters : ceil_div(schedule.slab, chunk));
+    return chunk * (waits() ? chunk_counters : ceil_div(schedule.slab, chunk));
   }
 
   /// For each operand, unless the call is too large for one grid.
   u64 launches(const Extent& extent) const {
-    if (!is_chained()) return 1;
+    if (!has_two_legs()) return 1;
     return ceil_div(tiles(extent.batch) * extent.limbs, launch_tiles(extent.batch)) *
            (waits() ? 1 : 2);
   }
@@ -91,6 +76,16 @@ void check_whole(const Shape& shape, const Schedule& schedule,
 /// Throws InvalidInput with the reason if `schedule` does not suit the shape or the target.
 std::vector<Pass> lower(const Shape& shape, const Target& target, const Schedule& schedule);
 
-bool is_legal(const Shape& shape, const Target& target, const Schedule& schedule);
+/// Empty where `lowering` throws InvalidInput.
+template <class Lowering>
+auto if_legal(const Lowering& lowering) -> std::optional<decltype(lowering())> try {
+  return lowering();
+} catch (const InvalidInput&) {
+  return std::nullopt;
+}
+
+inline bool is_legal(const Shape& shape, const Target& target, const Schedule& schedule) {
+  return if_legal([&] { return lower(shape, target, schedule); }).has_value();
+}
 
 }  // namespace nttforge

@@ -6,11 +6,11 @@ Route Route::of(const Shape& shape, const std::vector<Pass>& passes, bool in_pla
   using enum BufferRole;
   // Data waits in the workspace until a later pass extends it, or while it would overwrite input.
   const auto extending =
-      std::ranges::find_if(passes, [](const Pass& pass) { return pass.first().tile.extends(); });
+      std::ranges::find_if(passes, [](const Pass& pass) { return pass.first().tile.extends; });
   auto first_to_output = std::size_t(extending == passes.end() ? 0 : extending - passes.begin());
   Route route;
   if (in_place && first_to_output == 0 && !passes[0].first().tile.runs_in_place()) {
-    route.copies_input = passes[0].first().tile.extends();
+    route.copies_input = passes[0].first().tile.extends;
     if (!route.copies_input) first_to_output = 1;
   }
 

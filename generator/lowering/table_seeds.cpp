@@ -31,8 +31,8 @@ TableSeeds::TableSeeds(const Transform& transform, const Limb& limb)
 }
 
 std::vector<Integer> TableSeeds::of(const Table& table) const {
-  const Squares& squares = table.sweep.inverse ? inverse_ : forward_;
-  const unsigned root_squarings = log_blowup_ - table.sweep.log_cosets;
+  const Squares& squares = table.walk.inverse ? inverse_ : forward_;
+  const unsigned root_squarings = log_blowup_ - table.walk.log_cosets;
   std::vector<Integer> seeds{table.scaled ? scale_ : one_,
                              table.log_shift ? squares.shift[*table.log_shift] : one_};
   for (const Table::IndexBit& bit : table.bits) {

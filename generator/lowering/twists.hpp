@@ -4,6 +4,10 @@
 // transform, or does the two in the opposite order. Here theta = (shift root^k)^m, where k is the
 // part of the evaluation index that the slots hold at that moment, and m is 2 to the number of
 // coefficient bits below the step's own.
+//
+// For n = 16 in two steps of radix 4, the first has k = 0, so its theta is 1 and it needs no table.
+// The second has m = 1, and k is the two output bits that the first left: its table holds
+// (root^k)^j for k and j from 0 to 3.
 #pragma once
 
 #include "generator/lowering/tile.hpp"
@@ -22,33 +26,35 @@ struct Table {
     bool is_power;  ///< Adds its weight to j, and not to the exponent of the root in theta.
   };
 
-  Sweep sweep;
+  Walk walk;
   std::vector<IndexBit> bits;           ///< Lowest first.
   std::optional<unsigned> log_shift{};  ///< theta has the factor shift^(2^this).
   bool scaled = false;                  ///< Otherwise the scale is 1.
   unsigned first_power = 0;             ///< j where no power bit is set.
   u64 offset = 0;                       ///< In entries, from the start of the pass's tables.
+  unsigned pack = 1;                    ///< How many adjacent entries a thread fetches at once.
   unsigned piece_bits = 0;              ///< Above `bits`: they pick among a twiddle's multiples.
 
   u64 twiddles() const { return pow2(unsigned(bits.size())); }
   u64 entries() const { return twiddles() << piece_bits; }
+  u64 end() const { return offset + std::max<u64>(entries(), 32); }  ///< A cache line or more.
+  Weights weights() const {
+    Weights all{};
+    for (unsigned bit = 0; bit < bits.size(); ++bit) all.at(bits[bit].slot) = 1U << bit;
+    return all;
+  }
 };
 
 struct Step {
-  std::vector<WeightedSlot> powers;  ///< The bits of j.
+  std::vector<WeightedSlot> powers;  ///< The bits of j, in the walk's order.
   std::vector<std::size_t> tables;   ///< None if theta is 1; a recurrence may multiply two.
   bool recurrence = false;           ///< The tables hold theta alone.
-  std::vector<Slot> butterflies;     ///< The slots of the constant transform, in the sweep's order.
+  bool has_butterflies = true;       ///< Else it only twists, for the outer table of a product.
 };
 
-struct Twists {
-  std::vector<std::vector<Step>> steps;  ///< For each phase.
-  std::vector<Table> tables;
-  unsigned pack = 1;  ///< Entries that one load fetches; every table starts at a multiple of it.
-  u64 end = 0;        ///< The offset past the last table.
-
-  static Twists of(const Shape& shape, const Tile& tile, unsigned pieces, u64 offset);
-};
+/// For each phase of `tile`. Their tables are added to the pass's `tables`.
+std::vector<std::vector<Step>> steps_of(const Shape& shape, const Tile& tile, unsigned pieces,
+                                        std::vector<Table>& tables);
 
 /// What the tables of one limb must stay under.
 u64 table_budget(const Shape& shape);

@@ -38,9 +38,8 @@ Integer Integer::parse(std::string_view text) {
     const std::string_view chunk = digits.substr(0, 15);  // 16^15 fits in a word
     u64 part = 0;
     const auto [end, error] = std::from_chars(chunk.begin(), chunk.end(), part, int(base));
-    if (error != std::errc{} || end != chunk.end()) {
+    if (error != std::errc{} || end != chunk.end())
       fail("{} is not an unsigned decimal or 0x integer", quote(text));
-    }
     u64 scale = 1;
     for (std::size_t i = 0; i < chunk.size(); ++i) scale *= base;
     if (multiply_add(value, scale, part) != 0) fail("{} has more than 256 bits", quote(text));

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <nttforge/integer.hpp>
 
 #include "generator/support.hpp"

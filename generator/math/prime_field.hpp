@@ -11,16 +11,32 @@ class PrimeField {
 
   const Integer& modulus() const { return modulus_; }
 
-  Integer reduce(const Integer& a) const;
-  Integer add(const Integer& a, const Integer& b) const;
-  Integer sub(const Integer& a, const Integer& b) const;
-  Integer mul(const Integer& a, const Integer& b) const;
-  Integer pow(const Integer& base, const Integer& exponent) const;
+  Integer reduce(const Integer& a) const { return a < modulus_ ? a : mul(a, 1); }
+  Integer add(const Integer& a, const Integer& b) const { return sub(a, sub(0, b)); }
   Integer inverse(const Integer& a) const { return pow(a, modulus_ - 2); }
 
+  Integer sub(const Integer& a, const Integer& b) const {
+    return Montgomery<4>::widen(ring_.sub(reduce(a).words, reduce(b).words));
+  }
+
+  Integer mul(const Integer& a, const Integer& b) const {
+    return Montgomery<4>::widen(ring_.mul(a.words, ring_.to_form(b.words)));
+  }
+
+  Integer pow(const Integer& base, const Integer& exponent) const {
+    return Montgomery<4>::widen(ring_.from_form(ring_.pow(ring_.to_form(base.words), exponent)));
+  }
+
   /// The largest s for which a root of order 2^s exists.
-  unsigned two_adicity() const;
-  bool has_order(const Integer& root, unsigned log_order) const;
+  unsigned two_adicity() const {
+    unsigned adicity = 1;
+    while (!modulus_.bit(adicity)) ++adicity;
+    return adicity;
+  }
+
+  bool has_order(const Integer& root, unsigned log_order) const {
+    return log_order == 0 ? root == 1 : pow(root, pow2(log_order - 1)) == modulus_ - 1;
+  }
 
  private:
   Integer modulus_;

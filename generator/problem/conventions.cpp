@@ -88,9 +88,8 @@ Problem with_defaults(Problem problem) {
     fail("the {} convention is for {} only", name_of(*problem.convention),
          name_of(habits.own->field));
   }
-  if (habits.fhe && field && named_field(*field).modulus.bit_width() > 64) {
+  if (habits.fhe && field && named_field(*field).modulus.bit_width() > 64)
     fail("the {} convention is for moduli below 2^64", name_of(*problem.convention));
-  }
   if (problem.convention == Convention::plonky3 && field == goldilocks) habits.form = Form::plain;
 
   problem.ring = problem.ring.value_or(habits.fhe ? Ring::negacyclic : Ring::cyclic);

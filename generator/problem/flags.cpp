@@ -86,9 +86,10 @@ Problem problem_of_size(const FlagValues& values, unsigned log_n) {
 }  // namespace
 
 const std::vector<Flag>& problem_flags() {
+  static const std::string fields =
+      formatted("{}; by default the first", fmt::join(spellings(Field{}), ", "));
   static const std::vector<Flag> flags{
-      {"--field", "NAME",
-       "goldilocks (default), babybear, koalabear, bn254, bls12-381 or bls12-377"},
+      {"--field", "NAME", fields.c_str()},
       {"--modulus", "Q[,Q...]",
        "Odd primes below 2^64, in place of --field; several make an RNS basis"},
       {"--modulus-bits", "B", "Use the largest primes below 2^B that are 1 mod 2n"},
@@ -152,9 +153,8 @@ FlagValues parse_flag_line(std::string_view line) {
   const auto words = split(line, " \t\r\n=");
   FlagValues values;
   for (std::size_t i = 0; i < words.size(); i += 2) {
-    if (std::ranges::find(problem_flags(), words[i], &Flag::name) == problem_flags().end()) {
+    if (std::ranges::find(problem_flags(), words[i], &Flag::name) == problem_flags().end())
       fail("{} is not a problem flag", quote(words[i]));
-    }
     if (i + 1 == words.size()) fail("{} has no value", words[i]);
     if (!values.emplace(words[i], words[i + 1]).second) fail("{} is given twice", words[i]);
   }

@@ -11,28 +11,22 @@ constexpr unsigned max_log_span = 48;
 
 void check_combination(const Problem& problem) {
   const bool shifted = *problem.shift != 1;
-  if (problem.ring == Ring::negacyclic && shifted) {
+  if (problem.ring == Ring::negacyclic && shifted)
     fail("a negacyclic transform takes no shift: its points are a coset already");
-  }
-  if (problem.ring == Ring::negacyclic && problem.op == Op::lde) {
+  if (problem.ring == Ring::negacyclic && problem.op == Op::lde)
     fail("an LDE is cyclic only: a negacyclic ring has no larger domain");
-  }
-  if (problem.op == Op::multiply && (shifted || problem.order != Order::nn)) {
+  if (problem.op == Op::multiply && (shifted || problem.order != Order::nn))
     fail("multiply takes no shift or order: it maps coefficients to coefficients");
-  }
-  if (problem.moduli.size() > 1 && problem.layout == Layout::interleaved) {
+  if (problem.moduli.size() > 1 && problem.layout == Layout::interleaved)
     fail("an RNS basis cannot be interleaved: it is laid out [polynomial][limb][n]");
-  }
-  if (!contains(std::array{1U, 2U, 4U}, problem.input_bound)) {
+  if (!contains(std::array{1U, 2U, 4U}, problem.input_bound))
     fail("the input bound is {}; it must be 1, 2 or 4", problem.input_bound);
-  }
 }
 
 std::vector<Integer> checked_moduli(const Problem& problem) {
   if (problem.field) return {named_field(*problem.field).modulus};
-  if (problem.moduli.size() > max_limbs) {
+  if (problem.moduli.size() > max_limbs)
     fail("a basis has at most {} limbs, not {}", max_limbs, problem.moduli.size());
-  }
   for (const u64 modulus : problem.moduli) {
     if (modulus == 2 || !is_prime(modulus)) fail("the modulus {} is not an odd prime", modulus);
   }
@@ -42,12 +36,10 @@ std::vector<Integer> checked_moduli(const Problem& problem) {
 unsigned word_bytes(const Problem& problem, const std::vector<Integer>& moduli) {
   const unsigned widest = std::ranges::max(moduli).bit_width();
   if (problem.word_bits == 0) return widest > 64 ? 32 : widest > 31 ? 8 : 4;
-  if (problem.word_bits != 32 && problem.word_bits != 64) {
+  if (problem.word_bits != 32 && problem.word_bits != 64)
     fail("words have 32 or 64 bits, not {}", problem.word_bits);
-  }
-  if (widest > problem.word_bits) {
+  if (widest > problem.word_bits)
     fail("a {}-bit modulus does not fit in {}-bit words", widest, problem.word_bits);
-  }
   return problem.word_bits / 8;
 }
 
@@ -86,9 +78,8 @@ void check_stride(const Strided& buffer, std::string_view side) {
     fail("the {} stride {} is below {}, so transforms would overlap", side, buffer.stride,
          buffer.tight_stride());
   }
-  if (u128{buffer.rows()} * buffer.stride > pow2(max_log_span)) {
+  if (u128{buffer.rows()} * buffer.stride > pow2(max_log_span))
     fail("the {} would span more than 2^{} elements", side, max_log_span);
-  }
 }
 
 }  // namespace
@@ -133,9 +124,8 @@ Transform Transform::of(const Problem& given) {
   }
   const bool lde = problem.op == Op::lde;
   const unsigned log_blowup = lde ? problem.log_blowup.value_or(1) : 0;
-  if (const u64 log_out = u64{problem.log_n} + log_blowup; log_out > max_log_size) {
+  if (const u64 log_out = u64{problem.log_n} + log_blowup; log_out > max_log_size)
     fail("a transform has at most 2^{} points, not 2^{}", max_log_size, log_out);
-  }
 
   Shape shape{.words = WordClass::of(moduli, word_bytes(problem, moduli)),
               .op = problem.op,
@@ -151,7 +141,7 @@ Transform Transform::of(const Problem& given) {
   for (std::size_t i = 0; i < moduli.size(); ++i) {
     limbs.push_back(make_limb(problem, shape, moduli[i], i));
   }
-  if (shape.words.family == WordClass::Family::goldilocks) {
+  if (shape.words.field == goldilocks) {
     shape.root_exponent = goldilocks_root_exponent(limbs[0], shape.log_out());
     shape.input_bound = 2;  // any word
   }

@@ -25,6 +25,7 @@ struct Shape {
   unsigned root_exponent = 0;  ///< Goldilocks: the roots nest with 2^this, which has order 64.
 
   unsigned log_out() const { return log_n + log_blowup; }
+  bool walks_twice() const { return op == Op::multiply || from_evaluations; }
   bool reversed_in() const { return order == Order::rn || order == Order::rr; }
   bool reversed_out() const { return order == Order::nr || order == Order::rr; }
 

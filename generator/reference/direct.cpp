@@ -22,11 +22,7 @@ class Definition {
         operands_(operands),
         sparse_(sparse),
         member_(member),
-        limb_index_(limb),
-        limb_(transform.limbs[limb]),
-        n_(pow2(transform.shape.log_n)),
-        field_(limb_.modulus),
-        ring_(limb_.modulus) {}
+        limb_index_(limb) {}
 
   Integer output(u64 position) const {
     const Shape& shape = transform_.shape;
@@ -57,7 +53,7 @@ class Definition {
     return found != sparse_->end() ? form(found->second) : Value{};
   }
 
-  /// Adds up part(first, end), in Montgomery form, over pieces of the indices below n.
+  /// Adds up part(first, end), in Montgomery form, over ranges of the indices below n.
   template <class Part>
   Integer sum(const Part& part) const {
     Value total{};
@@ -128,10 +124,10 @@ class Definition {
   const SparseInput* sparse_;
   u64 member_;
   unsigned limb_index_;
-  const Limb& limb_;
-  u64 n_;
-  PrimeField field_;
-  Montgomery<N> ring_;
+  const Limb& limb_ = transform_.limbs[limb_index_];
+  u64 n_ = pow2(transform_.shape.log_n);
+  PrimeField field_{limb_.modulus};
+  Montgomery<N> ring_{limb_.modulus};
 };
 
 template <class... Args>

@@ -17,13 +17,7 @@ class Radix2 {
   using Vector = std::span<Value>;
 
  public:
-  Radix2(const Transform& transform, unsigned limb)
-      : transform_(transform),
-        shape_(transform.shape),
-        limb_index_(limb),
-        limb_(transform.limbs[limb]),
-        field_(limb_.modulus),
-        ring_(limb_.modulus) {}
+  Radix2(const Transform& transform, unsigned limb) : transform_(transform), limb_index_(limb) {}
 
   /// `first` and `second` are scratch: as long as the output, and as the second operand.
   void run(const Operands& operands, u64 member, Vector first, Vector second, Words& output) const {
@@ -107,12 +101,12 @@ class Radix2 {
     Value root = constant(plain_root);
     u64 half = x.size() / 2;
     for (; half >= grain; half /= 2, root = ring_.mul(root, root)) {
-      // A piece of the twiddles serves the same place in every block.
-      const u64 piece = std::clamp<u64>(half / 64, 512, grain);
-      parallel_for(half, piece, [&](u64 first, u64 /*end*/) {
-        const std::vector<Value> twiddles = powers(ring_.pow(root, first), root, piece);
+      // A run of the twiddles serves the same place in every block.
+      const u64 run = std::clamp<u64>(half / 64, 512, grain);
+      parallel_for(half, run, [&](u64 first, u64 /*end*/) {
+        const std::vector<Value> twiddles = powers(ring_.pow(root, first), root, run);
         for (u64 low = first; low < x.size(); low += 2 * half)
-          butterflies(ring_, &x[low], half, piece, twiddles.data());
+          butterflies(ring_, &x[low], half, run, twiddles.data());
       });
     }
     std::vector<std::vector<Value>> levels;
@@ -161,11 +155,11 @@ class Radix2 {
   }
 
   const Transform& transform_;
-  const Shape& shape_;
+  const Shape& shape_ = transform_.shape;
   unsigned limb_index_;
-  const Limb& limb_;
-  PrimeField field_;
-  Montgomery<N> ring_;
+  const Limb& limb_ = transform_.limbs[limb_index_];
+  PrimeField field_{limb_.modulus};
+  Montgomery<N> ring_{limb_.modulus};
 };
 
 template <std::size_t N>
@@ -176,11 +170,11 @@ void transform_all(const Transform& transform, const Operands& operands, Words& 
   // Many transforms are shared out among the cores; a few are each worked on by all of them.
   const u64 count = transform.count();
   const u64 cores = usable_cores();
-  const u64 per_piece = count >= cores ? ceil_div(count, cores) : count;
-  const Words scratch(ceil_div(count, per_piece) * (size + second_size), sizeof(Value));
-  parallel_for(count, per_piece, [&](u64 first, u64 end) {
+  const u64 per_range = count >= cores ? ceil_div(count, cores) : count;
+  const Words scratch(ceil_div(count, per_range) * (size + second_size), sizeof(Value));
+  parallel_for(count, per_range, [&](u64 first, u64 end) {
     Value* const own =
-        reinterpret_cast<Value*>(scratch.data()) + first / per_piece * (size + second_size);
+        reinterpret_cast<Value*>(scratch.data()) + first / per_range * (size + second_size);
     std::optional<Radix2<N>> radix2;
     for (u64 i = first; i < end; ++i) {
       const u64 member = i % transform.extent.batch;

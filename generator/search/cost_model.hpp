@@ -19,7 +19,6 @@ struct Estimate {
   std::array<double, spellings(Resource{}).size()> busy_ms{};  ///< If each were the only limit.
   u64 bytes = 0;                                               ///< Of data, read plus written.
   unsigned resident_blocks = 0;
-  unsigned bank_conflicts = 1;  ///< The worst exchange's cycles per access.
 };
 
 /// Guesses the resources, unless `compiled` gives them.

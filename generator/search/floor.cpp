@@ -2,40 +2,29 @@
 
 #include <cmath>
 
-#include "generator/lowering/tile.hpp"
-#include "generator/search/prices.hpp"
+#include "generator/search/work.hpp"
 
 namespace nttforge {
 namespace {
 
-constexpr double goldilocks_radix_bits = 4;  // higher radices lose more to registers than they save
-
 /// How many transforms of n points one member of the batch takes.
-double sweeps_per_member(const Shape& shape) {
+double walks_per_member(const Shape& shape) {
   if (shape.op == Op::multiply) return 3;
   return std::exp2(shape.log_blowup) + (shape.from_evaluations ? 1 : 0);
 }
 
+/// The price of a step of the field's best radix, with the cheapest twist, for each butterfly.
 InstructionMix butterfly_price(const WordClass& words) {
-  const Prices prices = prices_of(words);
-  InstructionMix price = prices.butterfly;
-  if (words.family != WordClass::Family::goldilocks) {
-    price += twist_price(words, words.family == WordClass::Family::wide ? 2 : 0);
-    return price;
-  }
-  const double bits = goldilocks_radix_bits;
-  const double radix = std::exp2(bits);
-  price += 2 / bits * (1 - 1 / radix) * prices.twist;
-  price += 2 / bits * (bits / 2 - 1 + 1 / radix) * prices.constant_twiddle;
-  price += 2 / bits * prices.step_end;
-  return price;
+  const Step step{.powers = std::vector<WeightedSlot>(words.best_step_bits), .tables = {}};
+  const Table table{.walk = {}, .bits = {}, .piece_bits = floor_log2(words.most_pieces)};
+  return price_of(words, step, &table) * (2.0 / words.best_step_bits);
 }
 
 }  // namespace
 
 double butterflies_of(const Transform& transform) {
   const Shape& shape = transform.shape;
-  return double(transform.count()) * sweeps_per_member(shape) * std::exp2(shape.log_n) / 2 *
+  return double(transform.count()) * walks_per_member(shape) * std::exp2(shape.log_n) / 2 *
          shape.log_n;
 }
 
@@ -57,7 +46,7 @@ Floor Floor::of(const Transform& transform, const Target& target) {
   const double points = std::exp2(shape.log_n);
   double bytes = logical_bytes(transform);
   if (points * row_bytes > target.cache_megabytes * 1e6 / 2)
-    bytes += 2 * double(transform.count()) * sweeps_per_member(shape) * points * shape.words.bytes;
+    bytes += 2 * double(transform.count()) * walks_per_member(shape) * points * shape.words.bytes;
 
   // Unless they are shifted, the first steps have twiddles of 1.
   const double twisted_share = shape.shifted || shape.log_n == 0 ? 1 : 1 - 1.0 / shape.log_n;

@@ -8,7 +8,6 @@ namespace {
 
 constexpr double unit_bytes_per_clock = 56;  // between one unit and the cache
 constexpr double lds_bytes_per_clock = 128;
-constexpr double queueing_share = 0.35;  // blocks are more regular than the theory's customers
 
 /// Blocks per cycle when `blocks` of them circulate among shared stations: mean value analysis.
 double throughput(unsigned blocks, const Service& service, double delay) {
@@ -35,11 +34,13 @@ Service service_of(const Target& target, double busy_units, double memory_bytes,
           lds_bytes / lds_bytes_per_clock};
 }
 
-double cycles_per_block(const Service& service, double waiting, double together, double least) {
+double cycles_per_block(const Costs& costs, const Service& service, double waiting, double together,
+                        double least) {
   const double ideal =
       std::max({std::ranges::max(service), least,
                 std::accumulate(service.begin(), service.end(), waiting) / together});
-  return std::lerp(ideal, 1 / throughput(unsigned(together), service, waiting), queueing_share);
+  return std::lerp(ideal, 1 / throughput(unsigned(together), service, waiting),
+                   costs.queueing_share);
 }
 
 }  // namespace nttforge

@@ -19,6 +19,7 @@ Service service_of(const Target& target, double busy_units, double memory_bytes,
 
 /// The cycles from one block's end to the next one's, with so many running `together`. Each also
 /// spends `waiting` cycles with nothing busy on its behalf.
-double cycles_per_block(const Service& service, double waiting, double together, double least = 0);
+double cycles_per_block(const Costs& costs, const Service& service, double waiting, double together,
+                        double least = 0);
 
 }  // namespace nttforge

@@ -1,73 +1,59 @@
 #include "generator/search/restriction.hpp"
 
-#include <charconv>
-#include <utility>
-
 namespace nttforge {
-namespace {
-
-constexpr std::array twiddle_sources{"table", "recurrence", "product"};
-
-/// Checks a value, and spells it as schedules do.
-std::string canonical(const std::string& axis, std::string_view value) {
-  if (axis == "twiddles") {
-    if (!contains(twiddle_sources, value))
-      fail("twiddles is {}; it must be one of {}", quote(value), fmt::join(twiddle_sources, ", "));
-    return std::string(value);
-  }
-  if (axis == "passes" || axis == "legs" || axis == "radix") {
-    unsigned number = 0;
-    const auto [end, error] = std::from_chars(value.begin(), value.end(), number);
-    if (error != std::errc{} || end != value.end())
-      fail("{} needs a number, not {}", axis, quote(value));
-    return std::to_string(number);
-  }
-  PassSchedule pass;
-  pass.set(axis, value);
-  return pass.settings().at(axis);
-}
-
-}  // namespace
 
 void Restriction::add(std::string_view text) {
-  const std::string axis(text.substr(0, text.find('=')));
-  const auto values = split(text.substr(axis.size()), "=,");
+  static const std::array<Axis, 4> of_stages{
+      {{"passes", {}},
+       {"legs", {}},
+       {"radix", {}},
+       {"twiddles", {nullptr, nullptr, {"table", "recurrence", "product"}}}}};
+  const std::string name(text.substr(0, text.find('=')));
+  const auto values = split(text.substr(name.size()), "=,");
   if (values.empty()) fail("{} lists no values: write, for example, threads=128,256", quote(text));
-  for (const std::string_view value : values) allowed_[axis].push_back(canonical(axis, value));
+  const auto* const own = std::ranges::find(of_stages, name, &Axis::name);
+  for (const std::string_view value : values) {
+    const unsigned number =
+        named_[name].emplace_back((own != of_stages.end() ? *own : Axis::named(name)).parse(value));
+    if (name == "radix" && !std::has_single_bit(number))
+      fail("radix={} is no power of two", number);
+  }
 }
 
-bool Restriction::allows(const std::string& axis, const std::string& value) const {
-  return !allowed_.contains(axis) || contains(allowed_.at(axis), value);
+bool Restriction::allows_stage(const Shape& shape, unsigned start, unsigned bits) const {
+  if (bits == 0 || allows("radix", pow2(bits))) return true;
+  u64 sums = 1;  // bit b is set if the radices can make up 2^b
+  for (unsigned stages = 0; stages < shape.log_n; ++stages) {
+    for (const unsigned radix : values("radix")) sums |= sums * radix;
+  }
+  // After the short stage, no other starts at a multiple of the narrowest.
+  const unsigned narrowest = std::max(1U, floor_log2(std::ranges::min(values("radix"))));
+  return (sums >> shape.log_n & 1) == 0 && bits == shape.log_n % narrowest &&
+         start % shape.log_n % narrowest == 0;
 }
 
-bool Restriction::allows(const PassSchedule& pass) const {
-  return empty() || (allows("legs", std::to_string(pass.legs().size())) &&
-                     std::ranges::all_of(pass.settings(),
-                                         [&](const auto& setting) {
-                                           return allows(setting.first, setting.second);
-                                         }) &&
-                     std::ranges::all_of(pass.stages, [&](const Stage& stage) {
-                       return allows("radix", std::to_string(pow2(stage.bits))) &&
-                              allows("twiddles", twiddle_sources.at(std::size_t(stage.twiddles)));
-                     }));
-}
-
-unsigned Restriction::stage_bits(unsigned bits) const {
-  while (bits > 1 && !allows("radix", std::to_string(pow2(bits)))) --bits;
-  return bits;
+bool Restriction::allows(const Shape& shape, unsigned start, const PassSchedule& pass) const {
+  const auto allows_axis = [&](const Axis& axis) { return allows(axis.name, axis.of(pass)); };
+  const auto allows_next = [&](const Stage& stage) {
+    return allows("twiddles", u64(stage.twiddles)) &&
+           allows_stage(shape, std::exchange(start, start + stage.bits), stage.bits);
+  };
+  return empty() ||
+         (allows("legs", pass.has_two_legs() ? 2 : 1) && std::ranges::all_of(axes(), allows_axis) &&
+          std::ranges::all_of(pass.stages, allows_next));
 }
 
 std::vector<PassSchedule> Restriction::applied_to(const PassSchedule& pass) const {
   std::vector<PassSchedule> passes{pass};
-  for (const auto& [axis, values] : allowed_) {
-    if (contains(std::array{"passes", "legs", "radix", "threads", "elements"}, axis)) continue;
+  for (const auto& [name, values] : named_) {
+    if (contains(std::array{"passes", "legs", "radix", "threads", "elements"}, name)) continue;
     for (const PassSchedule& original : std::exchange(passes, {})) {
-      for (const std::string& value : values) {
+      for (const unsigned value : values) {
         PassSchedule& changed = passes.emplace_back(original);
-        if (axis != "twiddles") changed.set(axis, value);
-        for (Stage& stage : changed.stages) {
-          if (axis == "twiddles") stage.twiddles = Twiddles(*index_of(twiddle_sources, value));
-        }
+        if (name != "twiddles") Axis::named(name).member.set(changed, value);
+        for (Stage& stage : changed.stages)
+          stage.twiddles = name == "twiddles" ? Twiddles(value) : stage.twiddles;
+        if (changed.slab > 0 && !names("lag")) changed.lag = 0;
       }
     }
   }

@@ -1,4 +1,5 @@
-// The schedules that are worth considering for a transform.
+// The schedules of a transform. The space is all that is legal; a search starts from the usual part
+// of it, and from whatever a restriction names.
 #pragma once
 
 #include "generator/search/cost_model.hpp"
@@ -13,6 +14,13 @@ struct Variant {
   double milliseconds;
 };
 
+/// A pass's legs and its block: its threads, its elements and whether it loops.
+struct Frame {
+  Split legs;
+  PassSchedule block;
+};
+
+/// For one thread.
 class Space {
  public:
   /// What will choose among the schedules.
@@ -21,16 +29,30 @@ class Space {
   Space(const Transform& transform, const Target& target, Restriction restriction = {},
         Evidence evidence = Evidence::model);
 
+  const Shape& shape() const { return shape_; }
+  const Target& target() const { return target_; }
+  const Restriction& restriction() const { return restriction_; }
+
   /// The ways to cut the transform into passes. Some may have a span with no legal variant.
   std::vector<Split> splits() const;
 
-  /// Every tile shape for `span`, with usual values on the other axes. The fastest come first.
-  std::vector<Variant> variants(Span span) const;
+  /// The model's choice of so many passes for `span`, among all its cuts.
+  std::optional<Split> best_split(Span span, unsigned passes) const;
+
+  /// The usual ones, or `all` that may be legal.
+  std::vector<Frame> frames(Span span, bool all = false) const;
+
+  /// With usual values on the other axes. The fastest come first.
+  std::vector<Variant> variants(Span span, const std::vector<Frame>& frames,
+                                std::size_t most = -1) const;
 
   /// The passes that differ from `pass` on one axis. The fastest come first.
   std::vector<Variant> neighbours(Span span, const PassSchedule& pass) const;
 
-  /// The schedule that the cost model likes best.
+  /// What the axes need to know of a legal pass.
+  Situation situation(Span span, const PassSchedule& pass) const;
+
+  /// A schedule that the cost model likes, from a few of the variants.
   Schedule heuristic() const;
 
   /// The cost model's milliseconds for a legal pass.
@@ -40,14 +62,23 @@ class Space {
   bool contains(const Schedule& schedule) const;
 
  private:
-  bool allows(const PassSchedule& pass) const;
-  unsigned resident_blocks(Span span, const PassSchedule& pass) const;
-  std::vector<Variant> rank(Span span, std::vector<PassSchedule> passes) const;
+  bool allows(Span span, const PassSchedule& pass) const;
+  std::vector<Variant> rank(Span span, std::vector<PassSchedule> passes,
+                            std::size_t most = -1) const;
+  std::optional<Variant> descend(Span span, bool thorough) const;
+
+  /// By the best variant that `descend` has found for each span; infinity if one has none.
+  double time_of(const Split& split) const;
 
   const Transform& transform_;
   const Target& target_;
   Restriction restriction_;
-  bool tries_unmeasured_;
+  Evidence evidence_;
+  bool wants_two_legs_ =
+      restriction_.names("legs") || restriction_.names("slab") || restriction_.names("lag");
+  const Shape& shape_ = transform_.shape;
+  mutable std::map<Span, std::optional<Variant>> best_known_;
+  mutable u64 effort_ = 0;  ///< Counted, not timed, so that every machine makes the same choice.
 };
 
 }  // namespace nttforge

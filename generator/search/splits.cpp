@@ -6,6 +6,7 @@ namespace nttforge {
 namespace {
 
 constexpr unsigned fewest_leg_slots = 4;
+constexpr std::size_t most_merging_passes = 8;  // more have thousands of ways to pair up
 
 /// All lists of `parts` numbers from `least` to `most` that add up to `total`.
 std::vector<std::vector<unsigned>> compositions(unsigned total, unsigned parts, unsigned least,
@@ -34,7 +35,7 @@ unsigned largest_tile_bits(const Shape& shape, const Target& target) {
   return floor_log2(target.lds_per_block / shape.words.bytes);
 }
 
-/// The sizes of the tiles that cover one sweep.
+/// The sizes of the tiles that cover one walk.
 std::vector<std::vector<unsigned>> cuts_of(const Shape& shape, const Target& target) {
   const unsigned n = shape.log_n;
   const unsigned largest_tile = largest_tile_bits(shape, target);
@@ -42,8 +43,8 @@ std::vector<std::vector<unsigned>> cuts_of(const Shape& shape, const Target& tar
   if (n <= largest_tile) cuts.push_back({n});
   // All tiles but one are strided, and need some of their room for columns.
   const auto fewest = std::max(2U, unsigned(ceil_div(n, largest_tile)));
-  const unsigned most =
-      std::max(fewest, unsigned(ceil_div(n, largest_tile - (shape.words.bytes > 8 ? 5 : 6))));
+  const unsigned most = std::max(
+      fewest, unsigned(ceil_div(n, largest_tile - (shape.words.is_machine_word() ? 6 : 5))));
   for (unsigned parts = fewest; parts <= most && n >= 8; ++parts) {
     const unsigned mean = n / parts;
     const unsigned spread = parts > 3 ? 1 : 2;
@@ -67,15 +68,15 @@ std::vector<unsigned> with_short_turn(unsigned log_n, const std::vector<unsigned
 }
 
 /// Two legs pay where the data overflows the cache, and a chunk takes a small part of it.
-bool may_chain(const Transform& transform, const Target& target, Span span) {
+bool may_have_two_legs(const Transform& transform, const Target& target, Span span) {
   const Shape& shape = transform.shape;
   const u64 columns = shape.layout == Layout::interleaved ? transform.extent.batch : 1;
   const double cache = target.cache_megabytes * 1e6;
-  return shape.words.bytes <= 8 && double(transform.output_bytes()) > cache / 4 &&
+  return shape.words.is_machine_word() && double(transform.output_bytes()) > cache / 4 &&
          double(columns * shape.words.bytes << slots_of(shape, span)) < cache * 0.35;
 }
 
-/// Only a first leg can turn to the second sweep.
+/// Only a first leg can turn to the second walk.
 bool may_follow(const Shape& shape, Span second) {
   if (total_bits(shape) == shape.log_n) return true;
   return shape.op == Op::multiply ? second.start >= shape.log_n || second.end() < shape.log_n
@@ -103,7 +104,7 @@ std::vector<Split> splits_of(const Transform& transform, const Target& target) {
       splits.push_back(split_from(cut));
       continue;
     }
-    // A second sweep retraces the first, so the two passes in the middle have one tile and can
+    // A second walk retraces the first, so the two passes in the middle have one tile and can
     // fuse.
     std::vector<unsigned> both = cut;
     both.insert(both.end(), cut.rbegin(), cut.rend());
@@ -115,16 +116,19 @@ std::vector<Split> splits_of(const Transform& transform, const Target& target) {
     splits.push_back(split_from(both));
   }
 
-  // Neighbours merge into chains. Each pair in turn, from the back, so that none merges twice.
+  // Neighbours merge into passes of two legs. Each pair in turn, from the back, so that none merges
+  // twice.
   std::set<Split> known(splits.begin(), splits.end());
   std::vector<std::pair<Split, std::size_t>> open;
-  open.reserve(splits.size());
-  for (const Split& split : splits) open.emplace_back(split, split.size());
+  for (const Split& split : splits) {
+    if (split.size() <= most_merging_passes) open.emplace_back(split, split.size());
+  }
   for (std::size_t next = 0; next < open.size(); ++next) {
     for (std::size_t second = 1; second < open[next].second; ++second) {
       Split split = open[next].first;
       split[second - 1].bits += split[second].bits;
-      if (!may_follow(shape, split[second]) || !may_chain(transform, target, split[second - 1]))
+      if (!may_follow(shape, split[second]) ||
+          !may_have_two_legs(transform, target, split[second - 1]))
         continue;
       split.erase(split.begin() + std::ptrdiff_t(second));
       if (known.insert(split).second) splits.push_back(split);
@@ -134,21 +138,21 @@ std::vector<Split> splits_of(const Transform& transform, const Target& target) {
   return splits;
 }
 
-std::vector<Split> legs_of(const Transform& transform, const Target& target, Span span) {
+std::vector<Split> legs_of(const Transform& transform, const Target& target, Span span, bool all) {
   const Shape& shape = transform.shape;
-  std::vector<Split> all{{span}};
+  std::vector<Split> cuts{{span}};
   // A pass that fits a small tile gains nothing from a second one.
-  if (!may_chain(transform, target, span) ||
-      slots_of(shape, span) + 2 < largest_tile_bits(shape, target))
-    return all;
-  for (unsigned bits = 1; bits < span.bits; ++bits) {
+  const bool may_pay = may_have_two_legs(transform, target, span) &&
+                       slots_of(shape, span) + 2 >= largest_tile_bits(shape, target);
+  for (unsigned bits = 1; bits < span.bits && shape.words.is_machine_word() && (all || may_pay);
+       ++bits) {
     const Span first{span.start, bits};
     const Span second{first.end(), span.bits - bits};
     if (may_follow(shape, second) &&
-        std::min(slots_of(shape, first), slots_of(shape, second)) >= fewest_leg_slots)
-      all.push_back({first, second});
+        (all || std::min(slots_of(shape, first), slots_of(shape, second)) >= fewest_leg_slots))
+      cuts.push_back({first, second});
   }
-  return all;
+  return cuts;
 }
 
 }  // namespace nttforge

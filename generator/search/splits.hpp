@@ -1,7 +1,7 @@
 // The ways to cut a transform into passes, and a pass into legs.
 #pragma once
 
-#include "generator/lowering/sweeps.hpp"
+#include "generator/lowering/walks.hpp"
 #include "generator/schedule.hpp"
 #include "generator/target.hpp"
 
@@ -20,12 +20,12 @@ using Split = std::vector<Span>;
 
 Split split_of(const Schedule& schedule);
 
-/// The slots that `span` transforms. Where it turns to a second sweep, it meets the same ones.
+/// The slots that `span` transforms. Where it turns to a second walk, it meets the same ones.
 unsigned slots_of(const Shape& shape, Span span);
 
 std::vector<Split> splits_of(const Transform& transform, const Target& target);
 
-/// `span` whole, and its cuts into two legs.
-std::vector<Split> legs_of(const Transform& transform, const Target& target, Span span);
+/// `span` whole, and its cuts into two legs: `all` of them, or those that may pay.
+std::vector<Split> legs_of(const Transform& transform, const Target& target, Span span, bool all);
 
 }  // namespace nttforge

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "generator/axes.hpp"
 #include "generator/search/work.hpp"
 
 namespace nttforge {
@@ -14,10 +15,6 @@ constexpr std::array<u64, 3> table_limits{256 << 10, 16 << 20, std::numeric_limi
 
 /// Where a pass's bits do not fill its stages, they are evened out, or one stage is left short.
 enum class Slack { spread, first, last };
-
-Twiddles computed_twiddles(const WordClass& words) {
-  return words.family == WordClass::Family::goldilocks ? Twiddles::recurrence : Twiddles::product;
-}
 
 /// The fewest stages that cover `bits`.
 std::vector<Stage> stages_for(unsigned bits, unsigned most, Slack slack) {
@@ -33,9 +30,9 @@ std::vector<Stage> stages_for(unsigned bits, unsigned most, Slack slack) {
 
 std::vector<Stage> usual_stages(const Shape& shape, unsigned widest, const Split& legs, Slack slack,
                                 u64 largest_table) {
-  const std::vector<Sweep> sweeps = sweeps_of(shape);
+  const std::vector<Walk> walks = walks_of(shape);
   const unsigned n = shape.log_n;
-  if (n == 0) return std::vector<Stage>(sweeps.size());
+  if (n == 0) return std::vector<Stage>(walks.size());
   std::vector<Stage> stages;
   for (const Span leg : legs) {
     const unsigned turn = std::clamp(n, leg.start, leg.end());
@@ -46,11 +43,11 @@ std::vector<Stage> usual_stages(const Shape& shape, unsigned widest, const Split
     append(stages, own);
   }
   for (unsigned start = legs.front().start; Stage & stage : stages) {
-    const Sweep& sweep = sweeps[start / n];
+    const Walk& walk = walks[start / n];
     const unsigned table_bits =
-        sweep.twists_last() ? n - start % n : sweep.log_cosets + start % n + stage.bits;
-    if (pow2(table_bits) * shape.words.twiddle_bytes() > largest_table)
-      stage.twiddles = computed_twiddles(shape.words);
+        walk.twists_last() ? n - start % n : walk.log_cosets + start % n + stage.bits;
+    if (pow2(table_bits) * shape.words.twiddle_bytes > largest_table)
+      stage.twiddles = shape.words.step_bits > 1 ? Twiddles::recurrence : Twiddles::product;
     start += stage.bits;
   }
   return stages;
@@ -66,13 +63,13 @@ PassSchedule usual_settings(const Transform& transform, const Target& target, co
   const double blocks_per_unit =
       double(transform.count() << shape.log_out()) / double(tile) / target.units;
   pass.early = target.dependent_launch && (blocks_per_unit <= 1 || blocks_per_unit >= 12);
-  // Goldilocks twiddles fit in the registers that an exchange has just emptied.
-  pass.preload = shape.words.family == WordClass::Family::goldilocks && cuda && legs.size() == 1;
+  // The few twiddles of a wide step fit in the registers that an exchange has just emptied.
+  pass.preload = shape.words.step_bits > 1 && cuda && legs.size() == 1;
   // A tile that fills LDS has no room for padding.
   if (tile * shape.words.bytes == target.lds_per_block) pass.lds = LdsStyle::swizzled;
-  if (shape.words.family == WordClass::Family::wide) pass.pieces = 4;
+  pass.pieces = shape.words.most_pieces;
   // Data of about the cache's size stays there between passes, if the input makes way.
-  pass.evict = cuda && legs.size() == 1 && shape.words.bytes <= 8 &&
+  pass.evict = cuda && legs.size() == 1 && shape.words.is_machine_word() &&
                double(transform.output_bytes()) > target.cache_megabytes * 1e6 / 8 &&
                double(transform.output_bytes()) < target.cache_megabytes * 1e6;
 
@@ -81,9 +78,7 @@ PassSchedule usual_settings(const Transform& transform, const Target& target, co
       shape.op == Op::multiply && legs[0].start < shape.log_n && legs[0].end() >= shape.log_n;
   const unsigned needed = registers_needed(shape.words, pass, joins || pass.loop);
   // Where all blocks fit at once with registers to spare, those go to early loads of twiddles.
-  const auto blocks_that_fit = [&](unsigned cap) {
-    return target.registers_per_unit / (cap * threads);
-  };
+  const auto blocks_that_fit = [&](unsigned cap) { return target.resident_blocks(threads, cap); };
   const auto* cap = std::ranges::lower_bound(register_caps, needed);
   // A second block on the unit is worth a squeeze.
   if (cap != register_caps.end() && blocks_that_fit(*cap) == 1 && blocks_that_fit(cap[-1]) == 2 &&
@@ -92,7 +87,7 @@ PassSchedule usual_settings(const Transform& transform, const Target& target, co
   if (cuda && cap != register_caps.end() && blocks_that_fit(*cap) > 1) {
     while (cap + 1 != register_caps.end() && blocks_that_fit(cap[1]) >= blocks_per_unit) ++cap;
     pass.registers = *cap;
-    pass.preload = pass.preload || (*cap >= 2 * needed && shape.words.bytes <= 8);
+    pass.preload = pass.preload || (*cap >= 2 * needed && shape.words.is_machine_word());
   }
 
   if (legs.size() == 1) return pass;
@@ -121,7 +116,7 @@ PassSchedule in_slabs(const Shape& shape, const Target& target, PassSchedule pas
 
 std::vector<PassSchedule> usual_passes(const Transform& transform, const Target& target,
                                        const Split& legs, const PassSchedule& block,
-                                       unsigned widest_stage) {
+                                       const std::vector<unsigned>& radices) {
   const Shape& shape = transform.shape;
   const unsigned threads = block.threads;
   const unsigned elements = block.elements;
@@ -131,22 +126,27 @@ std::vector<PassSchedule> usual_passes(const Transform& transform, const Target&
       std::min({columns, std::bit_floor(transform.extent.batch), u64{threads}, u64{8}});
   PassSchedule pass = usual_settings(transform, target, legs, block);
   std::vector<PassSchedule> passes;
-  for (const Slack slack : {Slack::spread, Slack::first, Slack::last}) {
-    // Other fields work a bit at a time, and a chain has the cut between its legs to choose.
-    const bool sizes_matter =
-        shape.words.family == WordClass::Family::goldilocks && legs.size() == 1;
-    if (slack != Slack::spread && !sizes_matter) break;
+  // Radix-2 steps do not care how stages are cut, and two legs have the cut between them to choose.
+  const bool sizes_matter = !radices.empty() || (shape.words.step_bits > 1 && legs.size() == 1);
+  std::vector<std::pair<unsigned, Slack>> cuts;
+  for (const unsigned radix : radices.empty() ? std::vector{elements} : radices) {
+    for (const Slack slack : {Slack::spread, Slack::first, Slack::last}) {
+      if (slack == Slack::spread || sizes_matter)
+        cuts.emplace_back(std::max(1U, floor_log2(std::min(radix, elements))), slack);
+    }
+  }
+  for (const auto& [widest_stage, slack] : cuts) {
     for (const u64 limit : table_limits) {
       pass.stages =
           usual_stages(shape, widest_stage, legs, slack, std::min(limit, table_budget(shape) / 3));
       passes.push_back(pass);
-      // Sharing enlarges a chain's chunk, which pays only where twiddles outweigh the data.
+      // Sharing enlarges two legs' chunk, which pays only where twiddles outweigh the data.
       if (shape.layout == Layout::contiguous && (legs.size() == 1 || shape.words.bytes == 4))
         passes.emplace_back(pass).share = unsigned(share);
     }
   }
   // Elsewhere a slab is just a neighbour of the same legs with waiting.
-  if (legs.size() > 1 && (target.slab_megabytes > 0 || !target.chains)) {
+  if (legs.size() > 1 && (target.slab_megabytes > 0 || !target.legs_may_wait)) {
     for (const PassSchedule& waiting : std::vector(passes))
       passes.push_back(in_slabs(shape, target, waiting));
   }

@@ -5,13 +5,11 @@
 
 namespace nttforge {
 
-inline constexpr std::array register_caps{0U, 32U, 40U, 48U, 64U, 80U, 96U, 128U, 168U};
-inline constexpr std::array lags{32U, 64U, 128U, 192U, 256U, 384U, 512U, 768U, 1024U};
-
-/// `block` gives the threads, the elements and whether to loop. Not all results are legal.
+/// `block` gives the threads, the elements and whether to loop, and `radices` those that a user
+/// names. Not all results are legal.
 std::vector<PassSchedule> usual_passes(const Transform& transform, const Target& target,
                                        const Split& legs, const PassSchedule& block,
-                                       unsigned widest_stage);
+                                       const std::vector<unsigned>& radices);
 
 /// The same two legs, in slabs of the usual size.
 PassSchedule in_slabs(const Shape& shape, const Target& target, PassSchedule pass);

@@ -7,131 +7,138 @@ namespace {
 
 constexpr double first_cache_bytes = 32 << 10;
 
-void add_step(Work& work, const Shape& shape, const Pass& pass, const Leg& leg, const Phase& phase,
-              const Step& step, double repeats) {
-  const Prices prices = prices_of(shape.words);
-  const double elements = repeats * pass.schedule.elements;
-  const auto levels = double(step.butterflies.size());
-  const auto radix = double(pow2(unsigned(step.powers.size())));
-  if (levels > 0) {
-    work.instructions += elements * levels / 2 * prices.butterfly;
-    work.instructions += elements * (levels / 2 - 1 + 1 / radix) * prices.constant_twiddle;
+/// Visits a leg's operations in order.
+struct Counter {
+  void operator()(const Load& load) { add_access(load, false); }
+  void operator()(const Store& store) { add_access(store, true); }
+  void operator()(const Put& put) { add_lds_access(put.placement); }
+  void operator()(const Multiply& /*multiply*/) { issue(words.twist * (1.5 * elements)); }
+  void operator()(const Repeat& /*repeat*/) { share = 1; }
+
+  void operator()(const Get& get) {
+    add_lds_access(get.placement);
+    issue({elements * (leg.lds.flip_mask != 0 ? 2 : 1) + 8, 0});
+    work.exchanges += share;
   }
-  work.instructions += elements * prices.step_end;
-  if (step.tables.empty()) return;
 
-  const Table& table = leg.twists.tables[step.tables.back()];
-  const double twists = elements * (table.scaled ? 1 : 1 - 1 / radix);
-  work.instructions += twists * twist_price(shape.words, table.piece_bits);
-  const auto own_bits = std::ranges::count_if(table.bits, [&](const Table::IndexBit& bit) {
-    return contains(phase.placement.registers, bit.slot);
-  });
-  const double loads = repeats * std::exp2(own_bits);
-  if (step.recurrence) work.instructions += 1.2 * loads * (radix - 1) * prices.twist;
-  work.instructions.adds += loads / leg.twists.pack;
-}
-
-void add_tables(Work& work, const Transform& transform, const Leg& leg, std::size_t phase) {
-  const double entry_bytes = transform.shape.words.twiddle_bytes();
-  const auto in_tile = [&](const Table::IndexBit& bit) {
-    return !contains(leg.tile.block_slots, bit.slot) && !contains(leg.tile.folded_slots, bit.slot);
-  };
-  const Placement& placement = leg.tile.phases[phase].placement;
-  double stage_bytes = 0;
-  for (const Step& step : leg.twists.steps[phase]) {
-    for (const std::size_t index : step.tables) {
-      const Table& table = leg.twists.tables[index];
-      const double bytes = double(table.entries()) * entry_bytes * transform.extent.limbs;
-      if (bytes > first_cache_bytes)
-        work.block_table_bytes +=
-            std::exp2(std::ranges::count_if(table.bits, in_tile) + table.piece_bits) * entry_bytes;
-      stage_bytes += bytes;
-
-      double entries = std::exp2(table.piece_bits);
-      double sharing_lanes = 32;
-      for (const Table::IndexBit& bit : table.bits) {
-        if (contains(placement.registers, bit.slot)) entries *= 2;
-        if (index_of(placement.threads, bit.slot).value_or(5) < 5) sharing_lanes /= 2;
-      }
-      work.twiddle_loads += std::max(1.0, entries / leg.twists.pack);
-      work.twiddle_bytes += entries * entry_bytes / sharing_lanes;
-    }
+  void operator()(const StartStage& start) {
+    placement = &start.placement;
+    stage_bytes = std::exchange(is_first_stage, false) ? HUGE_VAL : 0;
   }
-  if (phase > 0 && stage_bytes > first_cache_bytes) ++work.far_table_stages;
-}
 
-Runs runs_of(const Transform& transform, const Tile& tile, const Placement& placement,
-             const AddressMap& map) {
-  const unsigned tile_bits = tile.log_tile_run(map);
-  const double bytes = transform.shape.words.bytes;
-  const double wave_run = std::exp2(tile.log_run(placement, map)) * bytes;
-  const double lines = std::exp2(tile.line_bits);
-  if (!tile.adjacent_lines) return {std::exp2(tile_bits) * bytes, wave_run};
-  // Rows follow each other only for a tile that spans them.
-  const auto width = double(transform.extent.batch);
-  const double run =
-      lines >= width ? std::max(lines, width * std::exp2(tile_bits)) * bytes : lines * bytes;
-  return {run, std::min(run, wave_run),
-          transform.extent.batch * transform.shape.words.bytes % sector_bytes != 0};
-}
-
-void add_leg(Work& work, const Transform& transform, const Pass& pass, const Leg& leg) {
-  const Shape& shape = transform.shape;
-  const Tile& tile = leg.tile;
-  const double elements = pass.schedule.elements;
-  const double accesses =
-      elements / std::exp2(tile.log_vector(tile.phases.front().placement, tile.in)) +
-      elements / std::exp2(tile.log_vector(tile.phases.back().placement, tile.out));
-  work.instructions.adds += 2 * elements + accesses * (tile.adjacent_lines ? 3 : 1) +
-                            (tile.folded_slots.empty() ? 40 : 70);
-  if (leg.joins) work.instructions += 1.5 * elements * prices_of(shape.words).twist;
-  const Placement* previous = &tile.phases.front().placement;
-  for (std::size_t i = 0; i < tile.phases.size(); ++i) {
-    const Phase& phase = tile.phases[i];
-    const double repeats = leg.repeats(i);
-    if (phase.placement != *previous) {
-      const unsigned put = leg.lds.conflict_degree(*previous);
-      const unsigned get = leg.lds.conflict_degree(phase.placement);
-      work.bank_conflicts = std::max({work.bank_conflicts, put, get});
-      work.lds_bytes += repeats * elements * shape.words.bytes * (put + get);
-      work.instructions.adds +=
-          repeats * (elements * (pass.schedule.lds == LdsStyle::swizzled ? 2 : 1) + 8);
-      ++work.exchanges;
-    }
-    for (const Step& step : leg.twists.steps[i])
-      add_step(work, shape, pass, leg, phase, step, repeats);
-    add_tables(work, transform, leg, i);
-    previous = &phase.placement;
+  void operator()(const Step& step) {
+    issue(price_of(words, step, step.tables.empty() ? nullptr : &pass.tables[step.tables.back()]) *
+          elements);
+    for (const std::size_t index : step.tables)
+      add_table(pass.tables[index],
+                step.recurrence && index == step.tables.back() ? step.powers.size() : 0);
   }
-  work.accesses.push_back(runs_of(transform, tile, tile.phases.front().placement, tile.in));
-  work.accesses.push_back(runs_of(transform, tile, tile.phases.back().placement, tile.out));
-}
+
+  // Reductions are in the price of a butterfly, and the rest take too little to count.
+  void operator()(const auto& /*other*/) {}
+
+  void issue(InstructionMix mix) {
+    work.instructions += mix * share;
+    written_adds += mix.adds;
+  }
+
+  void add_access(const MemoryAccess& access, bool stores) {
+    const Tile& tile = leg.tile;
+    issue({elements +
+               elements / double(pow2(access.vector_bits)) * (tile.adjacent_strands ? 3 : 1) +
+               (access.placement.rows.empty() ? 20 : 35),
+           0});
+    const double wave_run =
+        double(pow2(tile.log_run(access.placement, access.view.addresses)) * words.bytes);
+    const u64 width = transform.extent.batch;
+    u64 run = pow2(tile.log_tile_run(access.view.addresses));
+    // Rows follow each other only for a tile that spans them.
+    if (const u64 strands = pow2(tile.strand_bits); tile.adjacent_strands)
+      run = strands >= width ? std::max(strands, width * run) : strands;
+    const auto tile_run = double(run * words.bytes);
+    work.accesses.push_back({tile_run, std::min(tile_run, wave_run),
+                             tile.adjacent_strands && width * words.bytes % sector_bytes != 0,
+                             stores, access.view.buffer == "via", share});
+  }
+
+  void add_lds_access(const Placement& of) {
+    const auto [ideal, degree] = leg.lds.cost(of, words, target);
+    work.bank_conflicts = std::max(work.bank_conflicts, degree);
+    work.lds_bytes += share * elements * words.bytes * degree;
+    work.lds_wavefronts += share * ideal * degree;
+    work.lds_conflicts += share * ideal * (degree - 1);
+  }
+
+  /// A recurrence computes 2^computed_bits powers from each entry.
+  void add_table(const Table& table, std::size_t computed_bits) {
+    std::array<unsigned, 5> bits{};  // by Level
+    for (const Table::IndexBit& bit : table.bits)
+      ++bits.at(std::size_t(placement->find(bit.slot).first));
+    const auto [lanes, waves, own, rows, blocks] = bits;
+    const auto loads = double(pow2(own));
+    const unsigned pack = std::max(1U, widest_access_bytes / words.twiddle_bytes);
+    issue(words.twist * (1.2 * loads * double(pow2(unsigned(computed_bits)) - 1)));
+    issue({loads / pack, 0});
+
+    const auto twiddle_bytes = double(words.twiddle_bytes << table.piece_bits);
+    const double bytes = double(table.twiddles()) * twiddle_bytes * transform.extent.limbs;
+    if (bytes > first_cache_bytes)
+      work.block_table_bytes += share * double(pow2(lanes + waves + own)) * twiddle_bytes;
+    if (stage_bytes <= first_cache_bytes && (stage_bytes += bytes) > first_cache_bytes)
+      work.far_table_stages += share;
+    work.twiddle_loads += share * std::max(1.0, double(pow2(own + table.piece_bits)) / pack);
+    work.twiddle_bytes += share * loads * twiddle_bytes * double(pow2(std::min(lanes, 5U))) / 32;
+  }
+
+  const Transform& transform;
+  const Target& target;
+  const Pass& pass;
+  const Leg& leg;
+  Work& work;
+  double& written_adds;
+  const WordClass& words = transform.shape.words;
+  double elements = pass.schedule.elements;
+  double share = 1 / double(pow2(leg.tile.loop_bits));  ///< How often an operation runs for a tile.
+  const Placement* placement = nullptr;
+  bool is_first_stage = true;
+  double stage_bytes =
+      0;  ///< Of the stage's tables so far. A first stage's wait hides behind its data's.
+};
 
 }  // namespace
 
-Work Work::of(const Transform& transform, const Pass& pass) {
-  Work work;
-  const auto issued = [&] { return work.instructions.adds + 4 * work.instructions.multiplies; };
-  add_leg(work, transform, pass, pass.first());
-  const double first_leg = issued();
-  if (pass.is_chained()) add_leg(work, transform, pass, pass.legs.back());
-  work.first_leg_share = first_leg / issued();
-  if (pass.schedule.loop) {
-    Leg unlooped = pass.first();
-    unlooped.tile.loop_bits = 0;
-    Work written;
-    add_leg(written, transform, pass, unlooped);
-    work.executed_share = work.instructions.adds / written.instructions.adds;
+InstructionMix price_of(const WordClass& words, const Step& step, const Table* table) {
+  const auto levels = double(step.powers.size());
+  const double trivial = 1 / double(pow2(unsigned(step.powers.size())));
+  InstructionMix price = words.step_end;
+  if (step.has_butterflies) {
+    price += words.butterfly * (levels / 2);
+    price += words.constant_twiddle * (levels / 2 - 1 + trivial);
   }
+  if (table == nullptr) return price;
+  InstructionMix twist = words.twist;
+  // Each round that pieces save is eight wide multiplies and a narrow one.
+  if (table->piece_bits > 0) twist.multiplies -= 8.5 * (7 - (8 >> table->piece_bits));
+  price += twist * (table->scaled ? 1 : 1 - trivial);
+  return price;
+}
+
+Work Work::of(const Transform& transform, const Target& target, const Pass& pass) {
+  Work work;
+  double written_adds = 0;
+  for (const Leg& leg : pass.legs) {
+    Counter counter{transform, target, pass, leg, work, written_adds};
+    for (const Operation& operation : leg.operations) std::visit(counter, operation);
+    if (&leg == &pass.first()) work.first_leg_share = work.instructions.cycles();
+  }
+  work.first_leg_share /= work.instructions.cycles();
+  work.executed_share = work.instructions.adds / written_adds;
   return work;
 }
 
 unsigned registers_needed(const WordClass& words, const PassSchedule& pass, bool holds) {
   const unsigned data = pass.elements * words.bytes / 4;
-  const unsigned temporaries = words.family == WordClass::Family::wide ? 40 + 4 * pass.pieces
-                               : words.bytes == 8                      ? 22
-                                                                       : 16;
-  return data * 3 / 2 + (holds ? data : 0) + temporaries;
+  return data * 3 / 2 + (holds ? data : 0) + words.temporaries + 4 * (pass.pieces - 1);
 }
 
 }  // namespace nttforge

@@ -21,9 +21,6 @@ __all__ = [
 ]
 
 Array = TypeVar("Array", bound=Any)
-Field = Literal[
-    "goldilocks", "babybear", "koalabear", "bn254", "bls12-381", "bls12-377"
-]
 Convention = Literal[
     "plonky3",
     "plonky2",
@@ -127,7 +124,7 @@ class Context:
         self,
         *,
         log_n: int,
-        field: Field | None = None,
+        field: str | None = None,
         modulus: int | Iterable[int] | None = None,
         modulus_bits: int | None = None,
         limbs: int | None = None,

@@ -28,8 +28,6 @@ struct VectorCycles {
   /// On gfx11, a result that is needed early idles the whole SIMD, unless s_delay_alu has let
   /// another wave in. An upper bound, for wave32.
   double stalls = 0;
-
-  double without_stalls() const { return adds + 4 * multiplies; }
 };
 
 VectorCycles vector_cycles(std::string_view listing);

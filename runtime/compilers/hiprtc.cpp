@@ -64,9 +64,9 @@ class Hiprtc final : public Compiler {
   std::optional<std::string> objection_to(unsigned wave) const override {
     const HazardRule rule = hazard_rule(target_, wave);
     const auto omits_waits = [&] {
-      const Kernel sample =
-          render_kernel("check/hazards.j2", "hazards", nlohmann::json::object(), {}, target_,
-                        {.stages = {}, .threads = 64, .wave = wave}, 0);
+      const Kernel sample = render_kernel("check/hazards.j2", "hazards",
+                                          {{"field", field_context(goldilocks_words())}}, target_,
+                                          {.stages = {}, .threads = 64, .wave = wave});
       std::string code;
       try {
         code = rtc_.compile(sample, options(sample), "Code");

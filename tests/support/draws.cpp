@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "generator/axes.hpp"
 #include "generator/math/prime_field.hpp"
 #include "generator/problem/flags.hpp"
 
@@ -69,7 +70,7 @@ std::string Draws::problem(unsigned max_log_n) {
 }
 
 PassSchedule Draws::pass(const Shape& shape, const Target& target, unsigned start, unsigned bits,
-                         bool chained) {
+                         bool two_legs) {
   const unsigned register_bits = between(bits > 0 ? 1 : 0, shape.words.bytes > 8 ? 2
                                                            : one_in(8)           ? 6
                                                                                  : 4);
@@ -88,18 +89,18 @@ PassSchedule Draws::pass(const Shape& shape, const Target& target, unsigned star
       .early = target.dependent_launch && one_in(2),
       .evict = shape.words.bytes <= 8 && one_in(3),
       .vector = shape.words.bytes <= 8 && shape.layout == Layout::contiguous && one_in(2),
-      .cu_mode = target.has_cu_mode && one_in(2)};
-  if (bits == 0) pass.stages.resize(sweeps_of(shape).size());
-  const bool recurs = shape.words.family == WordClass::Family::goldilocks;
+      .cu_mode = target.is_rdna && one_in(2)};
+  if (bits == 0) pass.stages.resize(walks_of(shape).size());
+  const bool recurs = shape.words.step_bits > 1;
   for (const unsigned end = start + bits; start < end; start += pass.stages.back().bits) {
     const unsigned most = std::min({register_bits, end - start, shape.log_n - start % shape.log_n});
     pass.stages.push_back({one_in(2) ? most : between(1, most),
                            pick(std::array{Twiddles::table, Twiddles::product,
                                            recurs ? Twiddles::recurrence : Twiddles::table})});
   }
-  if (chained && pass.stages.size() > 1) {
+  if (two_legs && pass.stages.size() > 1) {
     pass.stages[between(1, unsigned(pass.stages.size()) - 1)].starts_leg = true;
-    if (target.chains && one_in(2)) {
+    if (target.legs_may_wait && one_in(2)) {
       pass.evict = false;
       pass.lag = pick(std::array{0U, 1U, 5U, 64U});
     } else {
@@ -111,24 +112,32 @@ PassSchedule Draws::pass(const Shape& shape, const Target& target, unsigned star
 
 Schedule Draws::schedule(const Shape& shape, const Target& target, unsigned passes) {
   const unsigned total = total_bits(shape);
-  bool chains = shape.words.bytes <= 8 && one_in(2);
+  bool may_pair = shape.words.bytes <= 8 && one_in(2);
   for (unsigned attempt = 1;; ++attempt) {
-    chains = chains && attempt < 200;
+    may_pair = may_pair && attempt < 200;
     if (attempt % 300 == 0) ++passes;  // the transform does not fit in so few
     std::set<unsigned> ends{total};
     while (ends.size() < std::min(passes, total)) ends.insert(between(1, total));
     Schedule schedule;
     for (unsigned start = 0; const unsigned end : ends) {
-      schedule.passes.push_back(pass(shape, target, start, end - start, chains && !one_in(3)));
+      schedule.passes.push_back(pass(shape, target, start, end - start, may_pair && !one_in(3)));
       start = end;
     }
     if (!is_legal(shape, target, schedule)) continue;
     // Few passes suit these two, so they are tried on a schedule that is legal already.
     for (PassSchedule& pass : schedule.passes) {
-      pass.loop = !one_in(3);
-      if (!is_legal(shape, target, schedule)) pass.loop = false;
-      pass.ahead = one_in(2) ? between(1, 9) : 0;
-      if (!is_legal(shape, target, schedule)) pass.ahead = 0;
+      const auto try_value = [&](const Axis& axis, unsigned value) {
+        const PassSchedule before = pass;
+        axis.member.set(pass, value);
+        if (!is_legal(shape, target, schedule)) pass = before;
+      };
+      try_value(Axis::named("loop"), one_in(3) ? 0 : 1);
+      try_value(Axis::named("ahead"), one_in(2) ? between(1, 9) : 0);
+      // So is every switch and choice, which a new one then joins by itself.
+      for (const Axis& axis : axes()) {
+        if (!axis.member.spellings.empty() && one_in(4))
+          try_value(axis, pick(axis.values({shape, target, pass})));
+      }
     }
     return schedule;
   }

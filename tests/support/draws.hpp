@@ -31,7 +31,7 @@ class Draws {
   std::string moduli(unsigned log_order, bool allow_basis);
   std::string unchecked_problem(unsigned max_log_n);
   PassSchedule pass(const Shape& shape, const Target& target, unsigned start, unsigned bits,
-                    bool chained);
+                    bool two_legs);
 
   std::mt19937_64 random_;
 };

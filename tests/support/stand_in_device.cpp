@@ -166,9 +166,10 @@ class StandIn final : public Device {
 
     void launch(Stream stream, Grid grid, const void* arguments) const override {
       if (name_ == "hold") {
-        const auto hold = *static_cast<const std::pair<const u32*, u32>*>(arguments);
-        return device_.enqueue(stream, {.is_ready = [hold] { return *hold.first >= hold.second; },
-                                        .is_long_kernel = true});
+        const auto hold = *static_cast<const HoldArguments*>(arguments);
+        return device_.enqueue(
+            stream,
+            {.is_ready = [hold] { return *hold.released >= hold.ticket; }, .is_long_kernel = true});
       }
       if (name_ == "fill_table")
         return device_.enqueue(stream, {run<TableArguments>(grid, arguments)});
@@ -179,7 +180,7 @@ class StandIn final : public Device {
         for (const void* memory : used) ASSERT_TRUE(device.is_live(memory)) << "memory is freed";
         go();
       };
-      device_.enqueue(stream, {.run = checked, .counters = pass.chain.counters});
+      device_.enqueue(stream, {.run = checked, .counters = pass.legs.counters});
     }
 
    private:

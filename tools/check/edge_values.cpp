@@ -6,8 +6,8 @@
 namespace nttforge {
 namespace {
 
-constexpr std::array<u32, 6> edge_limbs{0, 1, 0x7fffffff, 0x80000000, 0xfffffffe, 0xffffffff};
-constexpr unsigned limb_patterns = 216;  // every combination of three limbs
+constexpr std::array<u32, 6> edge_digits{0, 1, 0x7fffffff, 0x80000000, 0xfffffffe, 0xffffffff};
+constexpr unsigned digit_patterns = 216;  // every combination of three digits
 
 bool is_negative(const Integer& value) { return value.bit(255); }
 bool is_signed(const Contract::Range& range) { return range.bytes < 32 && is_negative(range.low); }
@@ -28,6 +28,18 @@ Integer lifted(const PrimeField& field, const Contract::Range& range, const Inte
   return is_signed(range) && is_negative(value) ? field.sub(0, Integer{} - value) : value;
 }
 
+Integer residue_of(const Contract& contract, const PrimeField& field, Integer a, const Integer& b) {
+  const std::string_view form = contract.form;
+  if (form == "unary") return field.mul(a, contract.factor);
+  if (form == "a" || form == "b") return field.add(a, field.mul(b, contract.factor));
+  if (form == "multiples") {
+    const unsigned width = 256 / contract.constant;
+    for (Integer rest = std::exchange(a, 0); rest != 0; rest = rest >> width)
+      a = a + (rest - (rest >> width << width));
+  }
+  return field.mul(field.mul(a, b), contract.factor);
+}
+
 std::string shown(const Contract::Range& range, const Integer& value) {
   return is_signed(range) && is_negative(value) ? "-" + (Integer{} - value).to_string()
                                                 : value.to_string();
@@ -38,14 +50,14 @@ std::string shown(const Contract::Range& range, const Integer& value) {
 std::vector<Integer> edge_values(const Contract::Range& range, const Integer& modulus) {
   std::set<Integer> values;
   std::mt19937_64 random(range.bytes);
-  const unsigned limbs = range.bytes / 4;
-  for (unsigned pattern = 0; pattern < limb_patterns; ++pattern) {
+  const unsigned digits = range.bytes / 4;
+  for (unsigned pattern = 0; pattern < digit_patterns; ++pattern) {
     Integer value;
-    for (unsigned limb = 0, rest = pattern; limb < limbs; ++limb, rest /= edge_limbs.size()) {
-      value = value + (Integer{edge_limbs[(limb < 3 ? rest : random()) % edge_limbs.size()]}
-                       << (32 * limb));
+    for (unsigned digit = 0, rest = pattern; digit < digits; ++digit, rest /= edge_digits.size()) {
+      value = value + (Integer{edge_digits[(digit < 3 ? rest : random()) % edge_digits.size()]}
+                       << (32 * digit));
     }
-    // Patterns that are too large keep their low limbs.
+    // Patterns that are too large keep their low digits.
     value = value_in(range, value);
     const unsigned spare = 256 - std::max(range.high.bit_width() - 1, 1U);
     values.insert(holds(range, value) ? value : value << spare >> spare);
@@ -91,12 +103,12 @@ std::optional<std::string> find_broken_contract(Engine& engine, const Kernel& ke
       const Integer& y = b[pair % b.size()];
       const Integer result = value_in(contract.r, results[pair]);
       const Integer expected = field.reduce(
-          contract.residue(lifted(field, contract.a, x), lifted(field, contract.b, y)));
+          residue_of(contract, field, lifted(field, contract.a, x), lifted(field, contract.b, y)));
       if (holds(contract.r, result) && field.reduce(lifted(field, contract.r, result)) == expected)
         continue;
-      return formatted("`{}` gives {} for a = {} and b = {} modulo {}", contract.statement,
-                       shown(contract.r, result), shown(contract.a, x), shown(contract.b, y),
-                       field.modulus().to_string());
+      return formatted("`{}` ({}, {}) gives {} for a = {} and b = {} modulo {}", contract.function,
+                       contract.form, contract.constant, shown(contract.r, result),
+                       shown(contract.a, x), shown(contract.b, y), field.modulus().to_string());
     }
   }
   return std::nullopt;

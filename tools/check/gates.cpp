@@ -29,17 +29,15 @@ void expect_output(Workbench& bench, Element element, const Integer& expected) {
               element.member, element.limb, actual.to_string(), expected.to_string());
 }
 
-void check_addresses(const Tile& tile, const Placement& placement, const AddressMap& map) {
-  std::multiset<unsigned> address_bits;
+void check_addresses(const MemoryAccess& access) {
+  const Placement& placement = access.placement;
+  std::multiset<u32> weights;
   for (const auto* slots :
-       {&placement.registers, &placement.threads, &tile.block_slots, &tile.folded_slots}) {
-    for (const Slot slot : *slots) {
-      if (slot < first_line_slot && map[slot]) address_bits.insert(*map[slot]);
-    }
+       {&placement.registers, &placement.threads, &placement.rows, &placement.blocks}) {
+    for (const Slot slot : *slots) weights.insert(access.view.addresses.at(slot));
   }
-  const auto width = map.size() - std::size_t(std::count(map.begin(), map.end(), std::nullopt));
-  for (unsigned bit = 0; bit < width; ++bit) {
-    if (address_bits.count(bit) != 1)
+  for (unsigned bit = 0; bit < width_of(access.view.addresses); ++bit) {
+    if (weights.count(1U << bit) != 1)
       fail<Error>("address bit {} is not set by exactly one slot", bit);
   }
 }
@@ -71,7 +69,7 @@ std::string check_arithmetic(Engine& engine, const LoadedPlan& plan) {
   std::size_t checked = 0;
   for (const Integer& modulus : std::set{narrowest.modulus, widest.modulus}) {
     const PrimeField field(modulus);
-    const std::vector<Contract> contracts = contracts_of(words, field);
+    const std::vector<Contract> contracts = words.contracts(words, field);
     for (const auto& [form, wave] : forms) {
       const Kernel kernel = contract_kernel(words, engine.target(), contracts, form, wave);
       if (const auto broken = find_broken_contract(engine, kernel, field, contracts))
@@ -82,25 +80,39 @@ std::string check_arithmetic(Engine& engine, const LoadedPlan& plan) {
   return formatted("{} operations of {} hold on edge values", checked, words.name());
 }
 
-std::string check_roots(const Transform& transform) {
-  const unsigned log_order = transform.shape.log_out();
-  for (const Limb& limb : transform.limbs) {
-    if (!PrimeField(limb.modulus).has_order(limb.root, log_order)) {
-      fail<Error>("{} does not have order 2^{}", limb.root.to_string(), log_order);
+bool shows_root(const Shape& shape) { return shape.log_n > 0 && !shape.walks_twice(); }
+
+// The polynomial X has the values S and S W at the first two points. An inverse turns a 1 at the
+// first point, and one at the second, into two coefficients of X whose ratio is W too.
+std::string check_roots(const Engine& engine, const LoadedPlan& plan) {
+  const Transform& transform = plan.transform();
+  const Shape& shape = transform.shape;
+  const u64 input_one = shape.reversed_in() ? pow2(shape.log_n - 1) : 1;
+  const u64 output_one = shape.reversed_out() ? pow2(shape.log_out() - 1) : 1;
+  for (unsigned limb = 0; limb < transform.limbs.size(); ++limb) {
+    std::vector<Integer> pair = run_sparse(engine, plan, limb, {{input_one, 1}}, {0, output_one});
+    if (shape.op == Op::inverse)
+      pair = {pair[1], run_sparse(engine, plan, limb, {{0, 1}}, {output_one})[0]};
+    const PrimeField field(transform.limbs[limb].modulus);
+    const Integer root = field.mul(field.reduce(pair[1]), field.inverse(field.reduce(pair[0])));
+    if (root != transform.limbs[limb].root || !field.has_order(root, shape.log_out())) {
+      fail<Error>("the outputs of limb {} step by {}, and the root is {}", limb, root.to_string(),
+                  transform.limbs[limb].root.to_string());
     }
   }
-  return formatted("{} has order 2^{}",
-                   transform.shape.rns ? "each root" : transform.limbs[0].root.to_string(),
-                   log_order);
+  return formatted("the outputs step by {}, of order 2^{}",
+                   shape.rns ? "each limb's root" : transform.limbs[0].root.to_string(),
+                   shape.log_out());
 }
 
 std::string check_layouts(const std::vector<Pass>& passes) {
   for (const Pass& pass : passes) {
     for (const Leg& leg : pass.legs) {
-      check_addresses(leg.tile, leg.tile.phases.front().placement, leg.tile.in);
-      check_addresses(leg.tile, leg.tile.phases.back().placement, leg.tile.out);
-      for (const Phase& phase : leg.tile.phases) {
-        if (leg.tile.exchanges()) check_lds(leg.lds, phase.placement);
+      for (const Operation& operation : leg.operations) {
+        if (const auto* load = std::get_if<Load>(&operation)) check_addresses(*load);
+        if (const auto* store = std::get_if<Store>(&operation)) check_addresses(*store);
+        if (const auto* put = std::get_if<Put>(&operation)) check_lds(leg.lds, put->placement);
+        if (const auto* get = std::get_if<Get>(&operation)) check_lds(leg.lds, get->placement);
       }
     }
   }

@@ -7,7 +7,11 @@ namespace nttforge {
 
 std::string check_first_use(const LoadedPlan& plan);
 std::string check_arithmetic(Engine& engine, const LoadedPlan& plan);
-std::string check_roots(const Transform& transform);
+
+/// Whether the root can be read from a few outputs. One walk does not then undo another.
+bool shows_root(const Shape& shape);
+std::string check_roots(const Engine& engine, const LoadedPlan& plan);
+
 std::string check_layouts(const std::vector<Pass>& passes);
 std::string check_deltas(const Engine& engine, const LoadedPlan& plan);
 std::string check_samples(Workbench& bench, const Plan& plan, unsigned count);

@@ -71,15 +71,14 @@ std::vector<double> Timer::held(unsigned samples, bool cold, const Action& befor
   Engine& engine = bench_.engine();
   if (cold && flush_.size() == 0) flush_ = Buffer(engine.device(), cache_flush_bytes);
   if (!hold_) {
-    hold_ = engine.load({render_kernel("check/hold.j2", "hold", nlohmann::json::object(), {},
-                                       engine.target(), {.stages = {}, .threads = 1}, 0)})[0];
+    hold_ = engine.load({hold_kernel(engine.target())})[0];
     released_ = device_.allocate_pinned(sizeof(u32));
   }
   const std::atomic_ref released(*static_cast<u32*>(released_.get()));
   released = ticket_;
   const auto prepare = [&] {
     if (cold) device_.fill(bench_.stream(), flush_.data(), 0, flush_.size());
-    const std::pair<const void*, u32> arguments{released_.get(), ++ticket_};
+    const HoldArguments arguments{static_cast<u32*>(released_.get()), ++ticket_};
     hold_->launch(bench_.stream(), {}, &arguments);
     before();
   };

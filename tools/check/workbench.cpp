@@ -35,8 +35,9 @@ bool Workbench::output_is_expected() {
   const u64 words = out_.size() / sizeof(u32);
   const u64 blocks = std::min<u64>(ceil_div(words, u64{16} * utility_threads),
                                    u64{64} * engine_.device()->info().units);
-  const CompareArguments arguments{out_.data(), expected_.data(), verdict_.data(), words,
-                                   blocks * utility_threads};
+  const CompareArguments arguments{
+      static_cast<u32*>(out_.data()), static_cast<u32*>(expected_.data()),
+      static_cast<u32*>(verdict_.data()), words, blocks * utility_threads};
   engine_.device()->fill(stream(), verdict_.data(), 0, verdict_.size());
   compare_->launch(stream(), {u32(blocks)}, &arguments);
   u32 differs = 1;

@@ -30,7 +30,7 @@ bool verify(Engine& engine, const Workload& workload, const std::string& schedul
   const std::array results{
       passes("first use", [&] { return check_first_use(*loaded); }),
       passes("arithmetic", [&] { return check_arithmetic(engine, *loaded); }),
-      passes("root", [&] { return check_roots(transform); }),
+      !shows_root(transform.shape) || passes("root", [&] { return check_roots(engine, *loaded); }),
       passes("layouts", [&] { return check_layouts(loaded->passes()); }),
       passes("deltas", [&] { return check_deltas(engine, *loaded); }),
       passes("samples", [&] { return check_samples(bench, plan, direct_samples); }),

@@ -19,6 +19,15 @@ std::string_view tools_of(std::string_view toolchain) {
 
 std::string source_mark(const Kernel& kernel) { return digest(kernel.source).substr(0, 12); }
 
+std::optional<Resources> recorded_resources(const Record& record, std::size_t index) {
+  try {
+    const nlohmann::json kernel = nlohmann::json::parse(record.kernels).at(index);
+    return Resources{kernel.at(0).get<unsigned>(), kernel.at(2).get<unsigned>()};
+  } catch (const nlohmann::json::exception&) {
+    return std::nullopt;
+  }
+}
+
 bool Staleness::has_other_tools(const Record& record) const {
   const std::string_view then = tools_of(record.toolchain);
   const std::string_view now = tools_of(toolchain_);

@@ -9,6 +9,9 @@ namespace nttforge {
 /// Stands for a kernel's source in Record::kernels.
 std::string source_mark(const Kernel& kernel);
 
+/// What a record says that the compiler made of one pass, if it says so.
+std::optional<Resources> recorded_resources(const Record& record, std::size_t pass);
+
 class Staleness {
  public:
   /// Throws Error if the engine has no compiler.

@@ -10,8 +10,8 @@ namespace {
 Target lenient_target(const std::string& arch) {
   Target target = Target::named(arch);
   if (!target.listed && target.backend == Backend::hip) {
-    target.chains = true;
-    if (target.has_cu_mode) target.wave_sizes.push_back(64);
+    target.legs_may_wait = true;
+    if (target.is_rdna) target.wave_sizes.push_back(64);
   }
   return target;
 }

@@ -26,7 +26,7 @@ ordered_json describe_legs(const Pass& pass) {
     for (const Phase& phase : leg.tile.phases) {
       if (phase.stage) radices.push_back(pow2(phase.stage->bits));
     }
-    const u64 points = pow2(unsigned(leg.tile.transformed_slots().size()));
+    const u64 points = pow2(unsigned(leg.tile.transformed.size()));
     legs.push_back({{"points", points},
                     {"columns", u64{pass.schedule.threads} * pass.schedule.elements / points},
                     {"radices", radices}});
@@ -48,32 +48,33 @@ ordered_json describe_kernel(Engine& engine, const Transform& transform, const P
   const std::string code = engine.code(kernel).bytes;
   const Resources resources = engine.cache().compiler().resources(code);
   const Estimate cost = estimate(transform, target, pass, resources);
-  const LdsUse lds = LdsUse::of(transform.shape.words, target, pass);
+  const Work work = Work::of(transform, target, pass);
   const LaunchTotals totals = LaunchTotals::of(transform, target, pass);
   const double resident_threads = cost.resident_blocks * std::max(kernel.threads, kernel.wave);
-  ordered_json description{{"name", kernel.name},
-                           {"schedule", pass.schedule.to_string()},
-                           {"legs", describe_legs(pass)},
-                           {"launches", totals.launches},
-                           {"blocks", pass.blocks(transform.extent.batch) * transform.extent.limbs},
-                           {"threads", kernel.threads},
-                           {"registers", resources.registers},
-                           {"lds_bytes", kernel.lds_bytes},
-                           {"scratch_bytes", resources.scratch_bytes},
-                           {"resident_blocks", cost.resident_blocks},
-                           {"occupancy", resident_threads / target.threads_per_unit},
-                           {"lds_layout", name_of(pass.schedule.lds)},
-                           {"exchanges", lds.exchanges},
-                           {"bank_conflicts", lds.worst_degree},
-                           {"data_bytes", cost.bytes},
-                           {"table_bytes", pass.table_bytes * transform.extent.limbs},
-                           {"per_launch",
-                            {{"waves", totals.waves},
-                             {"dram_bytes", totals.dram_bytes},
-                             {"lds_wavefronts", totals.waves * lds.wavefronts},
-                             {"lds_conflicts", totals.waves * lds.conflicts}}},
-                           {"bound", bound_of(cost)},
-                           {"estimated_ms", cost.milliseconds}};
+  ordered_json description{
+      {"name", kernel.name},
+      {"schedule", pass.schedule.to_string()},
+      {"legs", describe_legs(pass)},
+      {"launches", totals.launches},
+      {"blocks", pass.blocks(transform.extent.batch) * transform.extent.limbs},
+      {"threads", kernel.threads},
+      {"registers", resources.registers},
+      {"lds_bytes", kernel.lds_bytes},
+      {"scratch_bytes", resources.scratch_bytes},
+      {"resident_blocks", cost.resident_blocks},
+      {"occupancy", resident_threads / target.threads_per_unit},
+      {"lds_layout", name_of(pass.schedule.lds)},
+      {"exchanges", u64(work.exchanges * double(pow2(pass.first().tile.loop_bits)))},
+      {"bank_conflicts", work.bank_conflicts},
+      {"data_bytes", cost.bytes},
+      {"table_bytes", pass.table_bytes * transform.extent.limbs},
+      {"per_launch",
+       {{"waves", totals.waves},
+        {"dram_bytes", totals.dram_bytes},
+        {"lds_wavefronts", totals.lds_wavefronts},
+        {"lds_conflicts", totals.lds_conflicts}}},
+      {"bound", bound_of(cost)},
+      {"estimated_ms", cost.milliseconds}};
   for (const Resource resource : values_of<Resource>())
     description[formatted("estimated_{}_ms", name_of(resource))] =
         cost.busy_ms.at(std::size_t(resource));

@@ -41,7 +41,7 @@ std::string ncu_metrics() {
 
 /// rocprofv3 refuses more counters than the hardware can collect in one run.
 std::vector<std::string> rocprof_counter_sets(const Target& target) {
-  const bool rdna = target.has_cu_mode;
+  const bool rdna = target.is_rdna;
   return {formatted("SQ_WAVES SQ_INSTS_VALU SQ_INSTS_SALU SQ_INSTS_LDS {0}_HIT_sum {0}_MISS_sum",
                     rdna ? "GL2C" : "TCC"),
           formatted("SQ_WAVE_CYCLES SQ_WAIT_ANY SQ_WAIT_INST_ANY {0}_LDS_IDX_ACTIVE "

@@ -16,13 +16,6 @@ constexpr unsigned probe_chains = 8;
 constexpr unsigned probe_steps = 32;
 constexpr unsigned probe_lds_bytes = 8192;
 
-struct ProbeArguments {
-  const void* in;
-  void* out;
-  u32 rounds;
-  u32 seed;
-};
-
 /// Prints each figure as it is measured.
 class Prober {
  public:
@@ -62,7 +55,7 @@ class Prober {
   Action launcher(const nlohmann::json& context, unsigned wave, u64 blocks, u32 rounds) {
     const PassSchedule settings{.stages = {}, .threads = utility_threads, .wave = wave};
     const Kernel kernel =
-        render_kernel("check/probe.j2", "probe", context, {}, engine_.target(), settings,
+        render_kernel("check/probe.j2", "probe", context, engine_.target(), settings,
                       context.at("kind") == "lds" ? probe_lds_bytes : 0);
     return [this, blocks, function = engine_.load({kernel})[0],
             arguments = ProbeArguments{in_.data(), out_.data(), rounds, 0x9e3779b9}] {

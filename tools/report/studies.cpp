@@ -3,24 +3,16 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "generator/axes.hpp"
 #include "generator/search/cost_model.hpp"
 #include "generator/search/floor.hpp"
+#include "tools/common/staleness.hpp"
 #include "tools/common/suite.hpp"
 
 namespace nttforge {
 namespace {
 
 using nlohmann::json;
-
-/// Kernel `index`'s [registers, LDS, scratch], unless the record lacks them.
-std::optional<Resources> recorded_resources(const Record& record, std::size_t index) {
-  try {
-    const json kernel = json::parse(record.kernels).at(index);
-    return Resources{kernel.at(0).get<unsigned>(), kernel.at(2).get<unsigned>()};
-  } catch (const json::exception&) {
-    return std::nullopt;
-  }
-}
 
 class Study {
  public:
@@ -71,12 +63,15 @@ class Study {
  private:
   json facts_of(const Pass& pass, const std::optional<Resources>& resources) const {
     const Estimate cost = estimate(transform_, target_, pass, resources);
+    json settings;
+    for (const Axis& axis : axes())
+      settings[std::string(axis.name)] = axis.text(axis.of(pass.schedule));
     json busy;
     for (const Resource resource : values_of<Resource>())
       busy[name_of(resource)] = cost.busy_ms.at(std::size_t(resource));
     return {{"text", pass.schedule.to_string()},
             {"bits", pass.schedule.bits()},
-            {"settings", pass.schedule.settings()},
+            {"settings", settings},
             {"registers", resources ? json(resources->registers) : json()},
             {"scratch", resources ? resources->scratch_bytes : 0},
             {"lds", pass.lds_bytes},

@@ -29,9 +29,9 @@ bool is_beyond_the_model(const PassSchedule& from, const PassSchedule& to) {
 /// span.
 std::string change_between(const PassSchedule& from, const PassSchedule& to, Span span) {
   if ((from.slab > 0) != (to.slab > 0)) return "slabs";
-  const auto before = from.settings();
-  for (const auto& [axis, value] : to.settings()) {
-    if (value != before.at(axis)) return formatted("{} {} {}", axis, before.at(axis), value);
+  for (const Axis& axis : axes()) {
+    if (axis.of(from) != axis.of(to))
+      return formatted("{} {} {}", axis.name, axis.of(from), axis.of(to));
   }
   std::string change = formatted("{}+{}", span.start, span.bits);
   for (std::size_t i = 0; i < to.stages.size(); ++i) {
@@ -43,12 +43,13 @@ std::string change_between(const PassSchedule& from, const PassSchedule& to, Spa
 
 }  // namespace
 
-Search::Search(const Space& space, bool exhaustive)
-    : space_(space), exhaustive_(exhaustive), unopened_(space.splits()) {}
+Search::Search(const Space& space, bool exhaustive) : space_(space), unopened_(space.splits()) {
+  if (exhaustive) every_pass_.emplace(space);
+}
 
 Search::SpanState& Search::state(Span span) {
   const auto [entry, is_new] = spans_.try_emplace(span);
-  if (is_new) entry->second.shapes = space_.variants(span);
+  if (is_new) entry->second.shapes = space_.variants(span, space_.frames(span));
   return entry->second;
 }
 
@@ -57,7 +58,7 @@ double Search::expected_time(const Split& split) {
   double total = 0;
   for (const Span span : split) {
     const SpanState& known = state(span);
-    if (known.leader() == nullptr && known.shapes.empty()) return infinity;
+    if (known.best() == nullptr) return infinity;
     total += known.leader() != nullptr ? known.by_time.begin()->first
                                        : known.shapes.front().milliseconds * calibration;
   }
@@ -69,9 +70,8 @@ std::optional<Schedule> Search::assemble(const Split& split) {
   Schedule schedule;
   for (const Span span : split) {
     const SpanState& known = state(span);
-    if (known.leader() == nullptr && known.shapes.empty()) return std::nullopt;
-    schedule.passes.push_back(known.leader() != nullptr ? *known.leader()
-                                                        : known.shapes.front().schedule);
+    if (known.best() == nullptr) return std::nullopt;
+    schedule.passes.push_back(*known.best());
   }
   return schedule;
 }
@@ -222,12 +222,26 @@ std::optional<Schedule> Search::refine() {
     if (auto schedule = vary(ranked[turn].second, margins[0])) return schedule;
   }
   for (const double margin : margins) {
-    if (margin == infinity && !exhaustive_ && !results_.empty()) break;
+    if (margin == infinity && !results_.empty()) break;
     for (const auto& [time, split] : ranked) {
       if (time > ranked[0].first * margin * contender_margin) break;
       if (auto schedule = vary(split, margin)) return schedule;
     }
     if (auto schedule = open_split(margin)) return schedule;
+  }
+  return std::nullopt;
+}
+
+/// The next legal pass that has had no trial, beside the best known for the rest of a split.
+std::optional<Schedule> Search::exhaust() {
+  while (const auto found = every_pass_->next()) {
+    if (state(found->split[found->index]).proposed.contains(found->pass)) continue;
+    Schedule schedule;
+    for (const Span span : found->split) {
+      const bool is_found = schedule.passes.size() == found->index;
+      schedule.passes.push_back(is_found ? found->pass : *state(span).best());
+    }
+    if (claim(schedule)) return schedule;
   }
   return std::nullopt;
 }
@@ -240,7 +254,9 @@ std::optional<Schedule> Search::propose() {
   if (++proposals_ <= first_splits || proposals_ % new_split_period == 0) {
     if (auto schedule = open_split(margins[0])) return schedule;
   }
-  return refine();
+  if (auto schedule = has_run_dry_ ? std::nullopt : refine()) return schedule;
+  has_run_dry_ = every_pass_.has_value();
+  return every_pass_ ? exhaust() : std::nullopt;
 }
 
 void Search::charge(Span span, const PassSchedule& pass, double milliseconds) {
@@ -253,6 +269,7 @@ void Search::charge(Span span, const PassSchedule& pass, double milliseconds) {
     ++lesson.count;
   }
   known.by_time.emplace(milliseconds, pass);
+  if (*known.leader() == pass) has_run_dry_ = false;
   double& least = known.families[family_of(pass)].error;
   const double error = milliseconds / space_.predict(span, pass);
   least = least > 0 ? std::min(least, error) : error;

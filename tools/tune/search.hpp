@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "generator/search/space.hpp"
+#include "tools/tune/every_pass.hpp"
 
 namespace nttforge {
 
@@ -14,7 +14,7 @@ namespace nttforge {
 class Search {
  public:
   /// An ordinary search ends when all that is untried is expected to be far slower than the best.
-  /// An exhaustive one goes on through every shape, and the neighbours of every pass it has tried.
+  /// An exhaustive one goes on until every legal pass has had a trial.
   Search(const Space& space, bool exhaustive);
 
   /// Seeds are proposed first.
@@ -66,6 +66,11 @@ class Search {
     const PassSchedule* leader() const {
       return by_time.empty() ? nullptr : &by_time.begin()->second;
     }
+
+    /// The leader, else the model's choice.
+    const PassSchedule* best() const {
+      return by_time.empty() && !shapes.empty() ? &shapes.front().schedule : leader();
+    }
   };
 
   SpanState& state(Span span);
@@ -75,6 +80,7 @@ class Search {
 
   std::optional<Schedule> recombine();
   std::optional<Schedule> refine();
+  std::optional<Schedule> exhaust();
   std::optional<Schedule> open_split(double margin);
   std::optional<Schedule> vary(const Split& split, double margin);
   std::optional<PassSchedule> next_shape(Span span, double margin);
@@ -84,7 +90,8 @@ class Search {
   void charge(Span span, const PassSchedule& pass, double milliseconds);
 
   const Space& space_;
-  bool exhaustive_;
+  std::optional<EveryPass> every_pass_;
+  bool has_run_dry_ = false;  ///< Until some span has a new leader, only `every_pass_` is left.
   std::deque<Schedule> seeds_;
   std::vector<Split> unopened_;
   std::map<Split, double> opened_;  ///< The best time of each; infinity until it has one.

@@ -23,8 +23,10 @@ constexpr unsigned max_failures_without_success = 12;
 std::string signature_of(const Candidate& candidate) {
   std::string text;
   for (const CompiledKernel& compiled : candidate.kernels) text += digest(compiled.code);
-  for (const PassSchedule& pass : candidate.schedule.passes)
-    text += formatted(" {} {}", pass.lag, pass.slab);
+  for (const PassSchedule& pass : candidate.schedule.passes) {
+    for (const Axis& axis : axes())
+      text += axis.changes_code ? "" : formatted(" {}", axis.of(pass));
+  }
   return text;
 }
 
@@ -74,7 +76,7 @@ class TuningRun {
   void force() {
     const Schedule schedule = Schedule::parse(tuner_.forced);
     for (const Pass& pass : lower(workload_.transform.shape, engine_.target(), schedule)) {
-      const auto wave = 1U << pass.first().tile.lane_bits;
+      const unsigned wave = engine_.target().wave_size(pass.schedule.wave);
       if (const auto reason = engine_.cache().compiler().objection_to(wave)) throw Error(*reason);
     }
     store_.request(waiting_.emplace_back(schedule));

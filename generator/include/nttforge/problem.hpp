@@ -1,5 +1,7 @@
 #pragma once
 
+#include <nttforge/fields.h>
+
 #include <cstdint>
 #include <nttforge/error.hpp>
 #include <nttforge/integer.hpp>
@@ -8,15 +10,13 @@
 
 namespace nttforge {
 
-/// The named fields. For a curve, this is its scalar field.
-enum class Field { goldilocks, babybear, koalabear, bn254, bls12_381, bls12_377 };
-
-inline constexpr Field goldilocks = Field::goldilocks;
-inline constexpr Field babybear = Field::babybear;
-inline constexpr Field koalabear = Field::koalabear;
-inline constexpr Field bn254 = Field::bn254;
-inline constexpr Field bls12_381 = Field::bls12_381;
-inline constexpr Field bls12_377 = Field::bls12_377;
+/// The named fields of fields.h, such as Field::bn254, or just nttforge::bn254.
+#define NTTFORGE_ENUMERATOR(name, ...) name,
+#define NTTFORGE_CONSTANT(name, ...) inline constexpr Field name = Field::name;
+enum class Field { NTTFORGE_FIELDS(NTTFORGE_ENUMERATOR) };
+NTTFORGE_FIELDS(NTTFORGE_CONSTANT)
+#undef NTTFORGE_ENUMERATOR
+#undef NTTFORGE_CONSTANT
 
 /// With f the polynomial whose coefficients are x, W the root and S the shift:
 enum class Op {

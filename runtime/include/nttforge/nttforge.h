@@ -10,6 +10,7 @@
 #define NTTFORGE_H
 
 /* NOLINTBEGIN(modernize-*): this is C */
+#include <nttforge/fields.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -35,14 +36,9 @@ typedef struct nttforge_error {
 } nttforge_error;
 
 /* The values of the descriptors' choices. */
-enum {
-  NTTFORGE_GOLDILOCKS = 1,
-  NTTFORGE_BABYBEAR,
-  NTTFORGE_KOALABEAR,
-  NTTFORGE_BN254,
-  NTTFORGE_BLS12_381,
-  NTTFORGE_BLS12_377
-};
+#define NTTFORGE_ENUMERATOR(name, c_name, ...) NTTFORGE_##c_name,
+enum { NTTFORGE_DEFAULT_FIELD, NTTFORGE_FIELDS(NTTFORGE_ENUMERATOR) }; /* NTTFORGE_GOLDILOCKS... */
+#undef NTTFORGE_ENUMERATOR
 enum { NTTFORGE_FORWARD = 1, NTTFORGE_INVERSE, NTTFORGE_LDE, NTTFORGE_MULTIPLY };
 enum { NTTFORGE_CYCLIC = 1, NTTFORGE_NEGACYCLIC };
 enum { NTTFORGE_NN = 1, NTTFORGE_NR, NTTFORGE_RN, NTTFORGE_RR };

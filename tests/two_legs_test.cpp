@@ -1,4 +1,4 @@
-#include "runtime/chain.hpp"
+#include "runtime/two_legs.hpp"
 
 #include <future>
 
@@ -7,32 +7,32 @@
 namespace nttforge {
 namespace {
 
-class Chains : public OnEachDevice {
+class TwoLegs : public OnEachDevice {
  protected:
   static constexpr std::string_view two_legs = "2,2+2,2 threads=32 elements=4 lag=3";
 
   void SetUp() override {
     OnEachDevice::SetUp();
-    if (!IsSkipped() && !engine().target().chains)
+    if (!IsSkipped() && !engine().target().legs_may_wait)
       GTEST_SKIP() << "its blocks cannot wait for each other";
   }
 };
 
-TEST_P(Chains, TakeMoreChunksThanASetHasCounters) {
-  const u64 batch = chain_counters / 2 + 3;
+TEST_P(TwoLegs, TakeMoreChunksThanASetHasCounters) {
+  const u64 batch = chunk_counters / 2 + 3;
   EXPECT_TRUE(
       is_right(transform_of(formatted("--modulus-bits 30 --limbs 2 --log-n 6 --batch {}", batch)),
                "3+3 threads=4 elements=8 lag=3"));
 }
 
-TEST_P(Chains, ShareTwiddlesAmongTheTransformsOfARaggedBatch) {
+TEST_P(TwoLegs, ShareTwiddlesAmongTheTransformsOfARaggedBatch) {
   for (const char* order : {"nr", "rn", "nn"}) {
     EXPECT_TRUE(is_right(transform_of(formatted("--log-n 9 --batch 11 --order {}", order)),
                          "2,2+2,2,1 threads=32 elements=4 share=4"));
   }
 }
 
-TEST_P(Chains, CoverRowMajorMatricesAndCosets) {
+TEST_P(TwoLegs, CoverRowMajorMatricesAndCosets) {
   EXPECT_TRUE(
       is_right(transform_of("--field babybear --convention plonky3 --op lde --log-n 10 --batch 7"),
                "2,2+2,2 threads=32 elements=4 / 2,2+2,2,2 threads=32 elements=4 lag=2 / "
@@ -72,7 +72,9 @@ std::string report_of_waiting_in_vain(Engine& engine, std::string_view schedule)
   const auto tiles = u32(pass.tiles(1));
   const PassArguments::Data all{data.data(), 0};
   PassArguments arguments{
-      all, all, all, all, 1, 1, tiles, {counters.data(), 0, tiles, tiles, {tiles, 0}}, {}};
+      all, all, all,   all,
+      1,   1,   tiles, {static_cast<u32*>(counters.data()), 0, tiles, tiles, {tiles, 0}},
+      {}};
   arguments.limbs[0].tables = plan->resident()->tables.of(0, 0);
   return refusal_of<Error>([&] {
     engine.device()->fill(nullptr, counters.data(), 0, counters.size());
@@ -81,7 +83,7 @@ std::string report_of_waiting_in_vain(Engine& engine, std::string_view schedule)
   });
 }
 
-TEST_P(Chains, EndAWaitInVainWithAnError) {
+TEST_P(TwoLegs, EndAWaitInVainWithAnError) {
   // In a process of its own, since the fault takes a GPU's context with it.
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto report_and_exit = [&] {
@@ -91,7 +93,7 @@ TEST_P(Chains, EndAWaitInVainWithAnError) {
   EXPECT_DEATH(report_and_exit(), "waited in vain|HSA_STATUS_ERROR");
 }
 
-TEST_P(Chains, RunOnSeveralStreamsAtOnce) {
+TEST_P(TwoLegs, RunOnSeveralStreamsAtOnce) {
   const Transform transform =
       transform_of(formatted("--log-n 8 --batch {}", on_host() ? 20 : 20000));
   const Plan plan(engine().plan(transform, two_legs));
@@ -108,7 +110,7 @@ TEST_P(Chains, RunOnSeveralStreamsAtOnce) {
   for (auto& result : results) EXPECT_TRUE(result.get());
 }
 
-RUN_ON_EACH_DEVICE(Chains);
+RUN_ON_EACH_DEVICE(TwoLegs);
 
 }  // namespace
 }  // namespace nttforge

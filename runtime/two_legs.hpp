@@ -6,10 +6,10 @@
 namespace nttforge {
 
 /// A set of counters is zero between launches, so work that runs in turn may share one.
-inline constexpr u64 counter_set_bytes = chain_counters * sizeof(u32);
+inline constexpr u64 counter_set_bytes = chunk_counters * sizeof(u32);
 
-/// Sets `arguments.chain`.
-void launch_chain(const Function& function, const Pass& pass, Stream stream,
-                  PassArguments& arguments, void* counters);
+/// Sets `arguments.legs`.
+void launch_two_legs(const Function& function, const Pass& pass, Stream stream,
+                     PassArguments& arguments, void* counters);
 
 }  // namespace nttforge
