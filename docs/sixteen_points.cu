@@ -184,13 +184,25 @@ constexpr int lds_cells = 19;
 DEVICE void lds_put(Cell* at, Word a) { *at = a; }
 DEVICE Word lds_get(const Cell* at) { return *at; }
 
-template <class Element, class Entry, int Limbs>
+template <class Entry>
+struct ArgumentsOfLimb {
+  u64 modulus;
+  const Entry* tables;
+};
+
+// In a kernel that lists items, each stands in for a limb and has its own buffers.
+template <class Element, class Entry>
+struct ArgumentsOfItem : ArgumentsOfLimb<Entry> {
+  Element *in, *in2, *via, *out;
+};
+
+template <class Element, class Limb, int Limbs>
 struct ArgumentsOfPass {
   struct Data {
     Element* at;
     u64 stride;
   } in, in2, via, out;  // `via` holds the data between two legs
-  u32 batch, limb_count, limb_tiles;
+  u32 batch, limb_count, limb_tiles, in_length;
 
   // Block b runs leg i on the tile first_tile + b - delay[i], if that is one of the `tiles`.
   struct {
@@ -198,12 +210,11 @@ struct ArgumentsOfPass {
     u32 first_tile, tiles, chunk_tiles, delay[2];
   } legs;
 
-  struct {
-    u64 modulus;
-    const Entry* tables;
-  } limbs[Limbs];
+  Limb limbs[Limbs];
 };
-typedef ArgumentsOfPass<Word, Twiddle, 1> Arguments;
+
+struct Arguments : ArgumentsOfPass<Word, ArgumentsOfLimb<Twiddle>, 1> {
+};
 
 // ======== 4. The kernel ========
 //

@@ -111,7 +111,7 @@ const std::vector<Axis>& axes() {
        }},
       {"vector", member<&Pass::vector>(),
        [](At at, unsigned) {
-         return unless(at.shape.words.is_machine_word() && at.shape.layout == Layout::contiguous,
+         return unless(at.shape.words.is_machine_word() && at.shape.has_layout(Layout::contiguous),
                        "contiguous transforms of words up to 64 bits");
        }},
       {"loop", member<&Pass::loop>(),

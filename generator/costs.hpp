@@ -1,7 +1,5 @@
 #pragma once
 
-#include <compare>
-
 namespace nttforge {
 
 /// The cost model's fitted constants, from sweeps on an H100. scripts/refit.py rewrites these
@@ -51,8 +49,6 @@ struct Costs {
   double table_room = 0.091;     ///< Of the cache. A larger table is read anew for each transform.
   double table_miss_cost = 1;    ///< Of a byte of twiddles, against one of data.
   double table_hit_cost = 0.062;
-
-  auto operator<=>(const Costs&) const = default;
 };
 
 }  // namespace nttforge

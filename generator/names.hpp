@@ -10,10 +10,14 @@ namespace nttforge {
 // Each list follows the order of its enumeration.
 #define NTTFORGE_SPELLING(name, c_name, spelling, ...) spelling,
 constexpr auto spellings(Field) { return std::array{NTTFORGE_FIELDS(NTTFORGE_SPELLING)}; }
-constexpr auto spellings(Op) { return std::array{"forward", "inverse", "lde", "multiply"}; }
+constexpr auto spellings(Op) {
+  return std::array{"forward", "inverse", "lde", "multiply", "reorder"};
+}
 constexpr auto spellings(Ring) { return std::array{"cyclic", "negacyclic"}; }
 constexpr auto spellings(Order) { return std::array{"nn", "nr", "rn", "rr"}; }
 constexpr auto spellings(LdeFrom) { return std::array{"coefficients", "evaluations"}; }
+constexpr auto spellings(ShiftFrom) { return std::array{"plan", "call"}; }
+constexpr auto spellings(In2Batch) { return std::array{"own", "shared"}; }
 constexpr auto spellings(Layout) { return std::array{"contiguous", "interleaved"}; }
 constexpr auto spellings(Form) { return std::array{"plain", "montgomery"}; }
 constexpr auto spellings(Convention) {

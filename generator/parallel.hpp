@@ -47,18 +47,19 @@ void parallel_for(u64 count, u64 grain, const Work& work) {
   if (!in_parallel_loop) stop_if_interrupted();
 }
 
-/// Calls work(0) to work(count - 1) at once, the first on this thread. Throws what one of them
-/// throws, when all have ended.
+/// Calls work(0) to work(count - 1) on a thread each, up to 64 at once, the first on this one.
+/// Throws what one of them throws, when all have ended.
 template <class Work>
 void on_threads(u64 count, const Work& work) {
+  constexpr u64 most = 64;
+  const auto run = [&, inherited = interruption](u64 first) {
+    interruption = inherited;
+    for (u64 i = first; i < count; i += most) work(i);
+  };
   std::vector<std::future<void>> others;
-  for (u64 i = 1; i < count; ++i) {
-    others.push_back(std::async(std::launch::async, [&work, i, inherited = interruption] {
-      interruption = inherited;
-      work(i);
-    }));
-  }
-  if (count > 0) work(0);
+  for (u64 i = 1; i < std::min(count, most); ++i)
+    others.push_back(std::async(std::launch::async, run, i));
+  run(0);
   for (std::future<void>& other : others) other.get();
 }
 

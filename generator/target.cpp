@@ -15,6 +15,7 @@ Target nvidia(const char* arch, unsigned lds_kib, unsigned threads, unsigned uni
           .native_form = "ptx",
           .dependent_launch = hopper_or_later,
           .prefetches = hopper_or_later,
+          .argument_bytes = 32764,
           .lds_per_block = lds_kib << 10,
           .lds_per_unit = lds_kib << 10,
           .threads_per_unit = threads,

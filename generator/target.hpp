@@ -34,6 +34,7 @@ struct Target {
   bool prefetches = false;  ///< One instruction brings a whole run of memory into the cache.
   bool legs_may_wait =
       true;  ///< Blocks start in order and share one cache, so they can wait for others.
+  unsigned argument_bytes = 4096;  ///< The most that a launch takes.
   unsigned lds_per_block = 64 << 10;
   unsigned lds_per_unit = 64 << 10;
   unsigned lds_banks = 32;
@@ -69,8 +70,6 @@ struct Target {
     return std::min({registers_per_unit / (registers * threads), threads_per_unit / threads,
                      lds_per_unit / std::max(lds_bytes, 1U), blocks_per_unit});
   }
-
-  auto operator<=>(const Target&) const = default;
 
   /// For a last cache that keeps this much of a pass's data.
   void keep_in_cache(double megabytes);

@@ -7,9 +7,19 @@
 
 namespace nttforge {
 
-struct Axis {
+struct ArrayAxis {
   std::int64_t size;
   std::int64_t stride;  ///< In items of the array.
+};
+
+/// What one array of a call must hold.
+struct Side {
+  Layout layout;
+  u64 points;
+  u64 limbs;
+  bool has_limb_axis;
+  u64 flat_batch;  ///< That of an array with a single axis.
+  unsigned word_bytes;
 };
 
 struct ArrayLayout {
@@ -18,10 +28,9 @@ struct ArrayLayout {
 
   bool operator==(const ArrayLayout&) const = default;
 
-  /// For an array that holds transforms of `points`, and `limbs` of the plan's moduli. Throws
-  /// InvalidInput, which starts with `name`.
-  static ArrayLayout of(std::vector<Axis> axes, unsigned item_bytes, const Dimensions& plan,
-                        u64 points, u64 limbs, std::string_view name);
+  /// Throws InvalidInput, which starts with `name`.
+  static ArrayLayout of(std::vector<ArrayAxis> axes, unsigned item_bytes, const Side& side,
+                        std::string_view name);
 };
 
 /// The shape of the output for an input of `shape`.

@@ -1,8 +1,10 @@
 // nttforge._core: the C++ interface on DLPack arrays. nttforge/__init__.py is what users see.
 #include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
 #include <nanobind/stl/function.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -40,17 +42,30 @@ void define_context(nb::module_& module) {
                                  std::move(templates)};
     new (self) ArrayContext{std::make_shared<SharedContext>(options)};
   };
-  const auto plan = [](const ArrayContext& self, const FlagValues& flags,
-                       const std::string& schedule) {
-    const std::vector<Problem> problems = problems_from(flags);
-    if (problems.size() != 1) fail("a plan has one size, not a range");
-    return ArrayPlan(self.shared, problems[0], schedule);
+  const auto plans = [](const ArrayContext& self,
+                        const std::vector<std::pair<FlagValues, std::string>>& given) {
+    std::vector<std::pair<Problem, std::string>> wanted;
+    for (const auto& [flags, schedule] : given) {
+      const std::vector<Problem> problems = problems_from(flags);
+      if (problems.size() != 1) fail("a plan has one size, not a range");
+      wanted.emplace_back(problems[0], schedule);
+    }
+    return ArrayPlan::of(self.shared, wanted);
+  };
+  const auto pinned = [](const ArrayContext& self, u64 bytes) {
+    self.shared->check_process();
+    auto buffer = std::make_unique<Buffer>(self.shared->context.allocate_pinned(bytes));
+    void* const data = buffer->data();
+    const nb::capsule owner(buffer.release(),
+                            [](void* own) noexcept { delete static_cast<Buffer*>(own); });
+    return nb::ndarray<nb::numpy, std::uint8_t>(data, {bytes}, owner);
   };
   nb::class_<ArrayContext>(module, "Context")
       .def("__init__", open, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(),
            nb::arg(), nb::arg())
       .def_prop_ro("arch", [](const ArrayContext& self) { return self.shared->context.arch(); })
-      .def("plan", plan);
+      .def("plans", plans)
+      .def("pinned", pinned);
 }
 
 void define_plan(nb::module_& module) {
@@ -65,8 +80,22 @@ void define_plan(nb::module_& module) {
            [](const ArrayPlan& self, std::vector<u64> shape) {
              return output_shape(std::move(shape), self.plan().dimensions());
            })
-      .def("execute", &ArrayPlan::execute, nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none(),
-           nb::arg(), nb::arg(), nb::arg());
+      .def(
+          "execute",
+          [](const ArrayPlan& self, nb::handle first, nb::handle second, nb::handle out,
+             nb::handle limbs, nb::handle shift, std::uintptr_t stream,
+             const nb::callable& allocate, nb::handle like) {
+            self.execute(first, second, out, limbs, shift, {stream, allocate, like});
+          },
+          nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(),
+          nb::arg(), nb::arg())
+      .def(
+          "execute_items",
+          [](const ArrayPlan& self, const nb::list& items, nb::handle shift, std::uintptr_t stream,
+             const nb::callable& allocate, nb::handle like) {
+            self.execute_items(items, shift, {stream, allocate, like});
+          },
+          nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg());
 }
 
 }  // namespace

@@ -4,7 +4,7 @@ nttforge_library(
   c_api/descriptors.cpp
   calibration.cpp
   call_check.cpp
-  two_legs.cpp
+  call_sizes.cpp
   code_cache.cpp
   compilers/amd_scan.cpp
   compilers/comgr.cpp
@@ -27,8 +27,10 @@ nttforge_library(
   digest.cpp
   engine.cpp
   graph_scratch.cpp
+  host_data/host_call.cpp
   host_data/pipeline.cpp
   host_data/staging.cpp
+  launcher.cpp
   loaded_plan.cpp
   loader.cpp
   pending_work.cpp
@@ -40,6 +42,7 @@ nttforge_library(
   system/process.cpp
   system/shared_library.cpp
   tables.cpp
+  two_legs.cpp
   workspace.cpp)
 target_include_directories(nttforge_runtime PUBLIC include)
 target_include_directories(nttforge_runtime SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
@@ -65,7 +68,7 @@ nttforge_settings(nttforge)
 target_link_libraries(nttforge PRIVATE nttforge_tuning_db ${CMAKE_DL_LIBS})
 configure_file(exports.map.in exports.map @ONLY)
 target_link_options(nttforge PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map")
-target_compile_features(nttforge INTERFACE cxx_std_20)
+target_compile_features(nttforge INTERFACE cxx_std_17)
 file(GLOB headers include/nttforge/* ../generator/include/nttforge/*)
 target_sources(nttforge INTERFACE FILE_SET HEADERS BASE_DIRS include ../generator/include FILES ${headers})
 set_target_properties(

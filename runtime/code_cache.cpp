@@ -1,5 +1,8 @@
 #include "runtime/code_cache.hpp"
 
+#include <semaphore>
+
+#include "generator/parallel.hpp"
 #include "runtime/digest.hpp"
 #include "runtime/system/output_file.hpp"
 
@@ -19,7 +22,10 @@ std::filesystem::path CodeCache::entry(const Kernel& kernel) {
 
 std::optional<std::string> CodeCache::find(const Kernel& kernel) {
   if (settings_.cache.empty()) return std::nullopt;
-  const std::filesystem::path path = entry(kernel);
+  return read(entry(kernel));
+}
+
+std::optional<std::string> CodeCache::read(const std::filesystem::path& path) const {
   std::string contents;
   try {
     contents = read_file(path);
@@ -33,12 +39,22 @@ std::optional<std::string> CodeCache::find(const Kernel& kernel) {
   return std::nullopt;
 }
 
-void CodeCache::save(const std::filesystem::path& path, std::string_view bytes) {
+std::string CodeCache::text(const std::string& key, const std::function<std::string()>& make) {
+  if (settings_.cache.empty()) return make();
+  const std::filesystem::path path = settings_.cache / target_.arch / (digest(key) + ".txt");
+  if (auto cached = read(path)) return std::move(*cached);
+  std::string text = make();
+  save(path, digest(text) + text, false);  // a machine with a pack may have no disk to write to
+  return text;
+}
+
+void CodeCache::save(const std::filesystem::path& path, std::string_view bytes, bool warns) {
   try {
     std::filesystem::create_directories(path.parent_path());
     write_file(path, bytes, OutputFile::Kind::cache_entry);
   } catch (const std::runtime_error& error) {
-    if (!warned_.exchange(true)) settings_.warn(formatted("nothing is cached: {}", error.what()));
+    if (warns && !warned_.exchange(true))
+      settings_.warn(formatted("nothing is cached: {}", error.what()));
   }
 }
 
@@ -62,6 +78,11 @@ void CodeCache::mark_run(const std::string& code_digest, const std::string& mode
 
 std::string CodeCache::code(const Kernel& kernel) {
   if (auto cached = find(kernel)) return std::move(*cached);
+  // More compilers than cores would only take memory.
+  static std::counting_semaphore<> free_cores(usable_cores());
+  free_cores.acquire();
+  const std::shared_ptr<void> on_return(nullptr, [](void*) { free_cores.release(); });
+  stop_if_interrupted();
   std::string code = compiler().compile(kernel);
   ++compilations_;
   store(kernel, code);

@@ -32,10 +32,14 @@ class CodeCache {
 
   unsigned compilations() const { return compilations_; }
 
+  /// What `make` gave for `key`, in this process or an earlier one.
+  std::string text(const std::string& key, const std::function<std::string()>& make);
+
  private:
+  std::optional<std::string> read(const std::filesystem::path& path) const;
   std::filesystem::path entry(const Kernel& kernel);
   std::filesystem::path mark(const std::string& code_digest, const std::string& model) const;
-  void save(const std::filesystem::path& path, std::string_view bytes);
+  void save(const std::filesystem::path& path, std::string_view bytes, bool warns = true);
 
   Target target_;
   Settings settings_;

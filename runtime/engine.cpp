@@ -46,6 +46,17 @@ Engine::~Engine() {
   if (device_) device_->collect_from_graphs();
 }
 
+void Engine::warm_up() {
+  if (target_.backend == Backend::host) return;
+  on_threads(2, [&](u64 task) {
+    try {
+      task == 0 ? void(device_->allocate_internal(1)) : void(cache_.compiler());
+    } catch (const Error&) {
+      return;  // packed code needs no compiler, and a plan that needs either says so
+    }
+  });
+}
+
 std::string Engine::toolchain() {
   return formatted("nttforge {}+{}; {};{}", NTTFORGE_VERSION, settings_.templates_name(),
                    cache_.compiler().version(), device_ ? " " + device_->info().driver : "");
@@ -69,21 +80,21 @@ Target Engine::buildable_target() {
   return own;
 }
 
-Choice Engine::choose(const Transform& transform, std::string_view forced) const {
+Choice Engine::choose(const Transform& transform, std::string_view forced) {
   Choice first;
   try_choices(transform, forced, [&](const Choice& choice) { first = choice; });
   return first;
 }
 
 void Engine::try_choices(const Transform& transform, std::string_view forced,
-                         const std::function<void(const Choice&)>& use) const {
+                         const std::function<void(const Choice&)>& use) {
   if (!forced.empty()) return use({Schedule::parse(forced), Source::forced, "given by the caller"});
-  std::vector<Choice> choices = stored_choices(transform, target_, model(), settings_);
+  std::vector<Choice> choices = stored_plans(transform.shape).choices(transform, settings_.warn);
   const std::size_t stored = choices.size();
   std::exception_ptr first_failure;
   std::vector<std::string> passed_over;
   for (std::size_t i = 0; i <= stored; ++i) {
-    if (i == stored) choices.push_back(heuristic_choice(transform, target_));
+    if (i == stored) choices.push_back(heuristic_choice(transform, target_, &cache_));
     Choice& choice = choices[i];
     if (i > 0) choice.reason += "; a better-founded plan did not work here";
     try {
@@ -127,17 +138,15 @@ PackedCode Engine::code(const Kernel& kernel) {
 
 std::shared_ptr<Function> Engine::load_one(const Kernel& kernel) {
   const std::string key = digest(kernel.source);
-  std::unique_lock lock(mutex_);
-  if (auto function = loaded_[key].function.lock()) return function;
-  lock.unlock();
-  const PackedCode found = code(kernel);
-  auto function = device_->load(kernel, found.bytes);
-  const bool has_run = found.ran_on == model();
-  lock.lock();
-  Loaded& entry = loaded_[key];
-  entry = {function, found.code_digest,
-           has_run || (entry.has_run && entry.code_digest == found.code_digest)};
-  return function;
+  return functions_.get(key, [&] {
+    const PackedCode found = code(kernel);
+    auto function = device_->load(kernel, found.bytes);
+    const std::lock_guard lock(mutex_);
+    Loaded& entry = loaded_[key];
+    entry = {found.code_digest,
+             found.ran_on == model() || (entry.has_run && entry.code_digest == found.code_digest)};
+    return function;
+  });
 }
 
 std::vector<std::shared_ptr<Function>> Engine::load(const std::vector<Kernel>& kernels) {
@@ -169,9 +178,17 @@ std::optional<std::string> Engine::check_first_use(const LoadedPlan& plan,
   return std::nullopt;
 }
 
-std::shared_ptr<const LoadedPlan> Engine::plan(const Transform& transform, Choice choice) {
-  const std::vector<Kernel> kernels = plan_kernels(transform.shape, target_, choice.schedule);
-  auto loaded = std::make_shared<const LoadedPlan>(*this, transform, choice, load(kernels));
+std::shared_ptr<LoadedPlan> Engine::plan(const Transform& transform, Choice choice) {
+  const std::vector<Pass> passes = lower(transform.shape, target_, choice.schedule);
+  std::vector<Kernel> kernels(passes.size() + 1);
+  LoadedKernels functions{std::vector<std::shared_ptr<Function>>(passes.size()), nullptr};
+  on_threads(kernels.size(), [&](u64 i) {
+    const bool is_pass = i < passes.size();
+    kernels[i] = is_pass ? pass_kernel(transform.shape, target_, passes[i])
+                         : table_kernel(transform.shape.words, target_);
+    (is_pass ? functions.passes[i] : functions.fill) = load_one(kernels[i]);
+  });
+  auto loaded = std::make_shared<LoadedPlan>(*this, transform, choice, std::move(functions));
   const std::optional<std::string> mismatch = check_first_use(*loaded, kernels);
   if (!mismatch) return loaded;
 
@@ -187,11 +204,52 @@ std::shared_ptr<const LoadedPlan> Engine::plan(const Transform& transform, Choic
   return plan(transform, std::move(choice));
 }
 
+CallSizes Engine::call_sizes(const Transform& transform, const Target& speeds, const Schedule& own,
+                             bool is_forced) {
+  // The CPU only checks results, and a forced schedule needs a twin only to list many limbs.
+  if (!transform.calls_vary || target_.backend == Backend::host ||
+      (is_forced && !transform.shape.rns))
+    return {};
+  const StoredPlans stored = stored_plans(transform.shape);
+  return CallSizes::of(transform, speeds, own, [&](const Transform& sized) {
+    const std::vector<Choice> choices =
+        is_forced ? std::vector<Choice>{{own}} : stored.choices(sized);
+    return choices.empty() ? heuristic_choice(sized, speeds, &cache_) : choices[0];
+  });
+}
+
+std::vector<std::shared_ptr<const LoadedPlan>> Engine::plan_others(const Transform& transform,
+                                                                   const CallSizes& sizes) {
+  std::vector<std::shared_ptr<const LoadedPlan>> others(sizes.others.size());
+  on_threads(others.size(), [&](u64 i) {
+    const auto& [choice, listed_items] = sizes.others[i];
+    Transform listing = transform;
+    listing.shape.listed_items = listed_items;
+    try {
+      others[i] = plan(listing, choice);
+    } catch (const Error& error) {
+      settings_.warn(formatted("some sizes of call do without the plan \"{}\": {}",
+                               choice.schedule.to_string(), error.what()));
+    }
+  });
+  return others;
+}
+
 std::shared_ptr<const LoadedPlan> Engine::plan(const Transform& transform,
                                                std::string_view forced) {
-  std::shared_ptr<const LoadedPlan> loaded;
+  std::shared_ptr<LoadedPlan> loaded;
+  const auto load_all = [&](const Choice& choice) {
+    CallSizes sizes;
+    std::vector<std::shared_ptr<const LoadedPlan>> others;
+    on_threads(transform.calls_vary ? 2 : 1, [&](u64 task) {
+      if (task == 0) return void(loaded = plan(transform, choice));
+      sizes = call_sizes(transform, target_, choice.schedule, !forced.empty());
+      others = plan_others(transform, sizes);
+    });
+    loaded->add_others(std::move(sizes), std::move(others));
+  };
   try {
-    try_choices(transform, forced, [&](const Choice& choice) { loaded = plan(transform, choice); });
+    try_choices(transform, forced, load_all);
   } catch (const NotInstalled& no_compiler) {
     const auto file = settings_.database_file(target_.arch);
     fail<Error>(

@@ -2,11 +2,18 @@
 
 #include <map>
 
-#include "runtime/code_cache.hpp"
+#include "runtime/call_sizes.hpp"
 #include "runtime/devices/device.hpp"
-#include "runtime/loader.hpp"
+#include "runtime/shared_things.hpp"
 
 namespace nttforge {
+
+class Tables;
+
+struct LoadedKernels {
+  std::vector<std::shared_ptr<Function>> passes;
+  std::shared_ptr<Function> fill;  ///< Of the tables.
+};
 
 /// What a Context is made of: a target, its code and plans and, unless only those are wanted, a
 /// device.
@@ -26,6 +33,11 @@ class Engine {
   const Settings& settings() const { return settings_; }
   CodeCache& cache() { return cache_; }
 
+  SharedThings<const Tables>& tables() { return tables_; }
+
+  /// Does what the first plan would otherwise have to do for all that follow.
+  void warm_up();
+
   /// Null if the card is not in this machine.
   const std::shared_ptr<Device>& device() const { return device_; }
 
@@ -42,13 +54,22 @@ class Engine {
   /// out the usual one.
   Target buildable_target();
 
+  StoredPlans stored_plans(const Shape& shape) const {
+    return {shape, target_, model(), settings_};
+  }
+
+  /// What a plan with the schedule `own` holds for calls of other sizes, on a card of these
+  /// `speeds`.
+  CallSizes call_sizes(const Transform& transform, const Target& speeds, const Schedule& own,
+                       bool is_forced = false);
+
   /// The `forced` text, else the best stored schedule, else the heuristic's.
-  Choice choose(const Transform& transform, std::string_view forced = {}) const;
+  Choice choose(const Transform& transform, std::string_view forced = {});
 
   /// Calls `use` on those schedules in turn, until it throws no Error, and warns of each that it
   /// passes over. If none will do it throws the first one's error.
   void try_choices(const Transform& transform, std::string_view forced,
-                   const std::function<void(const Choice&)>& use) const;
+                   const std::function<void(const Choice&)>& use);
 
   /// From a packed database, else from the cache, else from the compiler.
   PackedCode code(const Kernel& kernel);
@@ -58,14 +79,18 @@ class Engine {
 
   /// Code that has never run on this model of device is checked first. If it fails, the plan
   /// takes the portable arithmetic instead, with a warning.
-  std::shared_ptr<const LoadedPlan> plan(const Transform& transform, Choice choice);
+  std::shared_ptr<LoadedPlan> plan(const Transform& transform, Choice choice);
 
-  /// With the first of the choices that compiles, loads and passes that check.
+  /// The plans of `sizes`, side by side. One that does not work is null, with a warning.
+  std::vector<std::shared_ptr<const LoadedPlan>> plan_others(const Transform& transform,
+                                                             const CallSizes& sizes);
+
+  /// With the first of the choices that compiles, loads and passes that check. If its calls may
+  /// vary, it holds schedules for the other sizes too.
   std::shared_ptr<const LoadedPlan> plan(const Transform& transform, std::string_view forced = {});
 
  private:
   struct Loaded {
-    std::weak_ptr<Function> function;
     std::string code_digest;
     bool has_run = false;
   };
@@ -80,6 +105,8 @@ class Engine {
   Target target_;
   CodeCache cache_;
   std::shared_ptr<void> setup_stream_;
+  SharedThings<Function> functions_;
+  SharedThings<const Tables> tables_;
   std::mutex mutex_;
   std::map<std::string, Loaded> loaded_;  ///< By the digest of the source.
 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "generator/lowering/pass.hpp"
-#include "runtime/settings.hpp"
+#include "runtime/code_cache.hpp"
 #include "tuning_db/record.hpp"
 
 namespace nttforge {
@@ -19,10 +19,35 @@ struct Choice {
   bool demoted = false;  ///< Its native code gave a wrong result here, and is now portable.
 };
 
-/// The legal ones, best founded first. `model` is DeviceInfo::model, or empty without a device.
-std::vector<Choice> stored_choices(const Transform& transform, const Target& target,
-                                   const std::string& model, const Settings& settings);
+/// The winners for one shape, and for the plainer one whose schedules serve it until it has its
+/// own.
+class StoredPlans {
+ public:
+  /// `model` is DeviceInfo::model, or empty without a device.
+  StoredPlans(const Shape& shape, const Target& target, std::string model,
+              const Settings& settings);
 
-Choice heuristic_choice(const Transform& transform, const Target& target);
+  /// The legal ones for a transform of that shape, best founded first. `warn` hears of the others.
+  std::vector<Choice> choices(const Transform& transform,
+                              const std::function<void(const std::string&)>& warn = {}) const;
+
+ private:
+  struct Stored {
+    Record record;
+    bool shipped;
+    std::string origin;
+  };
+
+  void load(const std::string& key, const Settings& settings);
+  std::vector<Stored> ranked(const Transform& transform, const std::string& key) const;
+
+  const Target& target_;
+  std::string model_;
+  std::vector<Stored> winners_;
+};
+
+/// Searches once in a process and, given a cache, once on a machine.
+Choice heuristic_choice(const Transform& transform, const Target& target,
+                        CodeCache* cache = nullptr);
 
 }  // namespace nttforge

@@ -2,6 +2,7 @@
 
 #include "runtime/graph_scratch.hpp"
 #include "runtime/host_data/pipeline.hpp"
+#include "runtime/launcher.hpp"
 
 namespace nttforge {
 
@@ -10,11 +11,11 @@ struct Queue::State {
       : device(std::move(own_device)), stream(own_stream), workspace(*device) {}
   ~State() { device->collect_from_graphs(); }
 
-  const LoadedPlan& on_this_device(const LoadedPlan& plan) const {
+  const LoadedPlan& serving(const LoadedPlan& plan, const Call& call) const {
     const DeviceInfo& theirs = plan.device().info();
     if (theirs.backend != device->info().backend || theirs.ordinal != device->info().ordinal)
       fail("the plan was made for another device than the queue's");
-    return plan;
+    return plan.serving(call);
   }
 
   void* lent_workspace(u64 bytes) const {
@@ -25,7 +26,7 @@ struct Queue::State {
 
   void launch_directly(const LoadedPlan& plan, const CheckedCall& call,
                        const StreamIdentity& identity) {
-    const u64 bytes = call.workspace_bytes;
+    const u64 bytes = call.workspace_bytes();
     if (lent || bytes == 0)
       return plan.launch_directly(call, stream, identity, lent ? lent_workspace(bytes) : nullptr);
     plan.launch_directly(call, stream, identity, workspace.take_turn(bytes, stream, identity),
@@ -42,10 +43,10 @@ struct Queue::State {
     }
     if (held->keep(plan) && !graph_keeps_scratch) plan.keep(held);
     Scratch scratch;
-    if (const u64 bytes = call.workspace_bytes; bytes > 0)
+    if (const u64 bytes = call.workspace_bytes(); bytes > 0)
       scratch.workspace = lent ? lent_workspace(bytes) : held->workspace(bytes, workspace);
     if (plan.needs_counters()) scratch.counters = held->counters();
-    plan.launch(call, stream, scratch);
+    launch(plan, call, call.route.launches, stream, scratch);
   }
 
   /// Waiting would spoil a capture, with an error that does not say why.
@@ -62,6 +63,10 @@ struct Queue::State {
     device->collect_from_graphs();
   }
 
+  HostPipeline& pipeline() {
+    return host_pipeline ? *host_pipeline : host_pipeline.emplace(device);
+  }
+
   void copy_and_wait(Device::Direction direction, void* to, const void* from, u64 bytes) {
     constexpr std::string_view doing = "a copy that waits";
     identify_outside_capture(doing);
@@ -70,6 +75,10 @@ struct Queue::State {
       const bool up = direction == Device::Direction::to_device;
       check_memory(*device, to, up ? Memory::device : Memory::host, "the copy's `to`");
       check_memory(*device, from, up ? Memory::host : Memory::device, "the copy's `from`");
+      if (bytes >= HostPipeline::least_staged_bytes) {
+        synchronize(doing);
+        return up ? pipeline().upload(to, from, bytes) : pipeline().download(to, from, bytes);
+      }
       device->copy(stream, direction, to, from, bytes);
     }
     synchronize(doing);
@@ -91,7 +100,7 @@ Queue& Queue::operator=(Queue&& other) noexcept = default;
 Queue::~Queue() = default;
 
 void Queue::execute(const Plan& plan, const Call& call) {
-  const LoadedPlan& loaded = state_->on_this_device(*plan.loaded_);
+  const LoadedPlan& loaded = state_->serving(*plan.loaded_, call);
   const std::optional<CheckedCall> checked = loaded.check(call, Memory::device);
   if (!checked) return;
   state_->device->collect_from_graphs();
@@ -101,16 +110,15 @@ void Queue::execute(const Plan& plan, const Call& call) {
 }
 
 void Queue::execute_host(const Plan& plan, const Call& call) {
-  const LoadedPlan& loaded = state_->on_this_device(*plan.loaded_);
-  const std::optional<CheckedCall> checked = loaded.check(call, Memory::host);
+  const LoadedPlan& loaded = state_->serving(*plan.loaded_, call);
+  const std::optional<CheckedCall> checked = loaded.check(call, Memory::either);
   if (!checked) return;
   state_->synchronize("a transform of host memory");
-  if (!state_->host_pipeline) state_->host_pipeline.emplace(state_->device);
-  state_->host_pipeline->run(loaded, *checked);
+  state_->pipeline().run(*plan.loaded_, *checked);
 }
 
 void Queue::reserve(const Plan& plan, const Call& call) {
-  const LoadedPlan& loaded = state_->on_this_device(*plan.loaded_);
+  const LoadedPlan& loaded = state_->serving(*plan.loaded_, call);
   const u64 bytes = plan.workspace_bytes(call);
   state_->lent ? void(state_->lent_workspace(bytes)) : state_->workspace.reserve(bytes);
   const StreamIdentity identity = state_->device->identify(state_->stream);

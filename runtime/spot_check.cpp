@@ -2,13 +2,15 @@
 
 #include <random>
 
+#include "generator/parallel.hpp"
+
 namespace nttforge {
 
 SparseInput covering_input(const Transform& transform) {
   constexpr unsigned window_bits = 6;
   constexpr unsigned window_step = 4;
   const PrimeField field(transform.limbs.back().modulus);
-  const u64 n = pow2(transform.shape.log_n);
+  const u64 n = transform.input().points;
   std::mt19937_64 random(n);
   const u64 base = random();
   SparseInput input;
@@ -27,15 +29,14 @@ std::vector<Integer> run_sparse(const Engine& engine, const LoadedPlan& plan, un
   const Shape& shape = plan.transform().shape;
   const u64 bytes = shape.words.bytes;
   const std::array limbs{limb};
-  const Extent one = checked_extent(shape, {});
-  const Buffer in(engine.device(), pow2(shape.log_n) * bytes);
-  const Buffer out(engine.device(), pow2(shape.log_out()) * bytes);
-  const Call call{in.data(),     shape.op == Op::multiply ? in.data() : nullptr,
-                  out.data(),    1,
-                  one.in_stride, one.out_stride,
-                  limbs};
+  const Transform one = plan.transform().resized(1, 1);
+  const Buffer in(engine.device(), one.input_bytes());
+  const Buffer out(engine.device(), one.output_bytes());
+  const Buffer evaluations(engine.device(), shape.in2_evaluated ? in.size() : 0);
+  Call call{in.data(), nullptr, out.data(), 1, one.extent.in_stride, one.extent.out_stride, limbs};
+  if (shape.op == Op::multiply) call.in2 = shape.in2_evaluated ? evaluations.data() : in.data();
   const CheckedCall checked = plan.check(call, Memory::device).value();
-  const Buffer workspace(engine.device(), checked.workspace_bytes);
+  const Buffer workspace(engine.device(), checked.workspace_bytes());
 
   Device& device = *engine.device();
   Stream stream = engine.setup_stream();
@@ -44,6 +45,13 @@ std::vector<Integer> run_sparse(const Engine& engine, const LoadedPlan& plan, un
   for (const auto& [position, value] : input) {
     device.copy(stream, Device::Direction::to_device,
                 static_cast<std::byte*>(in.data()) + position * bytes, value.words.data(), bytes);
+  }
+  if (shape.in2_evaluated) {
+    const u64 offset = input.begin()->first * bytes;
+    device.fill(stream, evaluations.data(), 0, evaluations.size());
+    device.copy(stream, Device::Direction::within,
+                static_cast<std::byte*>(evaluations.data()) + offset,
+                static_cast<std::byte*>(in.data()) + offset, bytes);
   }
   plan.launch_directly(checked, stream, device.identify(stream), workspace.data());
 
@@ -60,16 +68,20 @@ std::optional<std::string> spot_check(const Engine& engine, const LoadedPlan& pl
                                       const SparseInput& input) {
   const Transform& transform = plan.transform();
   const unsigned limb = transform.extent.limbs - 1;
+  const u64 outputs = transform.extent.cosets << transform.shape.log_out();
   // An odd stride gives each register of the last pass, and many threads and blocks, a turn.
-  std::vector<u64> positions(std::min<u64>(spot_check_outputs, pow2(transform.shape.log_out())));
-  for (u64 i = 0; i < positions.size(); ++i)
-    positions[i] = i * 0x9e3779b97f4a7c15 % pow2(transform.shape.log_out());
+  std::vector<u64> positions(std::min<u64>(spot_check_outputs, outputs));
+  for (u64 i = 0; i < positions.size(); ++i) positions[i] = i * 0x9e3779b97f4a7c15 % outputs;
   const std::vector<Integer> actual = run_sparse(engine, plan, limb, input, positions);
+  std::vector<Integer> expected(positions.size());
+  parallel_for(positions.size(), 4, [&](u64 first, u64 end) {
+    for (u64 i = first; i < end; ++i)
+      expected[i] = sparse_output(transform, input, limb, positions[i]);
+  });
   for (std::size_t i = 0; i < positions.size(); ++i) {
-    const Integer expected = sparse_output(transform, input, limb, positions[i]);
-    if (actual[i] != expected)
+    if (actual[i] != expected[i])
       return formatted("output {} is {} and should be {}", positions[i], actual[i].to_string(),
-                       expected.to_string());
+                       expected[i].to_string());
   }
   return std::nullopt;
 }

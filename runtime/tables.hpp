@@ -4,23 +4,26 @@
 
 namespace nttforge {
 
-/// A plan's twiddles, in one allocation, computed on the device.
+/// One pass's twiddles for each coset of each limb, in one allocation, computed on the device.
 class Tables {
  public:
-  Tables(const Engine& engine, const Transform& transform, const std::vector<Pass>& passes,
-         const Function& fill);
+  /// For each pass. Passes of an engine's plans that need the same twiddles share them.
+  static std::vector<std::shared_ptr<const Tables>> of(Engine& engine, const Transform& transform,
+                                                       const std::vector<Pass>& passes,
+                                                       const Function& fill);
 
-  const void* of(std::size_t pass, unsigned limb) const {
-    return static_cast<const std::byte*>(memory_.get()) + limb * limb_bytes_ + offsets_[pass];
+  Tables(std::shared_ptr<void> memory, u64 plane_bytes, u64 bytes)
+      : memory_(std::move(memory)), plane_bytes_(plane_bytes), bytes_(bytes) {}
+
+  const void* of(u64 plane) const {
+    return static_cast<const std::byte*>(memory_.get()) + plane * plane_bytes_;
   }
-
   u64 bytes() const { return bytes_; }
 
  private:
-  std::vector<u64> offsets_;
-  u64 limb_bytes_ = 0;
-  u64 bytes_ = 0;
   std::shared_ptr<void> memory_;
+  u64 plane_bytes_;
+  u64 bytes_;
 };
 
 }  // namespace nttforge

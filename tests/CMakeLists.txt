@@ -17,6 +17,7 @@ add_executable(
   arithmetic_test.cpp
   bench_test.cpp
   c_api_test.cpp
+  calls_test.cpp
   cli_test.cpp
   codegen_test.cpp
   database_test.cpp

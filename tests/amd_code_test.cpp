@@ -72,7 +72,7 @@ class AmdCode : public testing::TestWithParam<std::string> {
 
   Kernel small_kernel(const std::string& field, const std::string& settings) const {
     const Shape shape = transform_of(field + " --log-n 4 --shift 5").shape;
-    return plan_kernels(shape, engine_.target(), Schedule::parse(settings))[0];
+    return pass_kernels(shape, engine_.target(), Schedule::parse(settings))[0];
   }
 
   Engine engine_{test_options(GetParam()), nullptr};
@@ -85,7 +85,7 @@ TEST_P(AmdCode, OfShippedPlansNeitherStallsNorSkipsAWait) {
   for (std::size_t i = 0; i < winners.size(); i += step) {
     const Shape shape = workload_of(winners[i].problem).transform.shape;
     for (const Kernel& kernel :
-         plan_kernels(shape, engine_.target(), Schedule::parse(winners[i].schedule)))
+         pass_kernels(shape, engine_.target(), Schedule::parse(winners[i].schedule)))
       EXPECT_EQ(faults_of(kernel), "") << winners[i].problem << ": " << kernel.name;
   }
 }

@@ -50,6 +50,42 @@ class CApi : public OnEachDevice {
   nttforge_problem problem_ = blank<nttforge_problem>();
 };
 
+TEST_P(CApi, MakesPlansTogetherAndTakesItemsWithAShift) {
+  const std::array<u64, 1> modulus{17};
+  problem_.moduli = modulus.data();
+  problem_.modulus_count = 1;
+  problem_.batch = problem_.log_n = 1;
+  nttforge_problem shifted = problem_;
+  shifted.shift_from = NTTFORGE_FROM_CALL;
+  const std::array<const nttforge_problem*, 2> problems{&problem_, &shifted};
+  std::array<nttforge_plan*, 2> plans{};
+  ASSERT_EQ(nttforge_plans_create(context_, problems.data(), 2, plans.data(), &error_),
+            NTTFORGE_OK);
+  nttforge_plan_destroy(plans[0]);
+  plan_ = plans[1];
+
+  nttforge_buffer* buffer = nullptr;
+  ASSERT_EQ(nttforge_buffer_create_pinned(context_, 16, &buffer, &error_), NTTFORGE_OK);
+  u32* const data = static_cast<u32*>(nttforge_buffer_data(buffer));
+  std::ranges::copy(std::array{1, 2, 5, 3}, data);
+  const std::array<nttforge_item, 2> items{
+      {{0, data + 2, data + 2, nullptr}, {0, data, data, nullptr}}};
+  const nttforge_integer shift{{2}};
+  auto call = blank<nttforge_call>();
+  call.shift = &shift;
+  call.items = items.data();
+  call.item_count = 2;
+  EXPECT_EQ(nttforge_queue_execute(queue_, plan_, &call, &error_), NTTFORGE_OK) << error_.message;
+  nttforge_queue_synchronize(queue_, &error_);
+  EXPECT_THAT(std::vector(data, data + 4), testing::ElementsAre(5, 14, 11, 16));
+  nttforge_buffer_destroy(buffer);
+
+  shifted.log_n = 99;
+  EXPECT_THAT(refusal(nttforge_plans_create(context_, problems.data(), 2, plans.data(), &error_)),
+              HasSubstr("at most"));
+  EXPECT_THAT(plans, testing::Each(nullptr));
+}
+
 TEST_P(CApi, TransformsDeviceMemory) {
   problem_.convention = NTTFORGE_PLONKY2;
   problem_.schedule = "3 threads=32 elements=8";
@@ -182,12 +218,21 @@ TEST(CDescriptors, MeanWhatTheFlagsMean) {
              &root,
              1,
              &shift,
-             nullptr};
+             nullptr,
+             1,
+             1,
+             2,
+             NTTFORGE_CONTIGUOUS,
+             0,
+             NTTFORGE_FROM_CALL,
+             0,
+             0};
   expect_same(
       problem,
       "--modulus 97 --log-n 1 --op lde --order rr --lde-from evaluations --layout interleaved "
       "--form montgomery --log-blowup 2 --input-bound 2 --batch 3 --in-stride 4 "
-      "--out-stride 5 --root 33 --shift 5");
+      "--out-stride 5 --root 33 --shift 5 --in-length 1 --cosets 1..2 --in-layout contiguous "
+      "--shift-from call");
 }
 
 }  // namespace

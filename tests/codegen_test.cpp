@@ -46,7 +46,7 @@ TEST(Templates, RenderTheSameInPythonsJinja2) {
 TEST(Kernels, StayAsTheDocsShowThem) {
   const Shape shape = transform_of("--field babybear --log-n 4 --order nr").shape;
   const Schedule schedule = Schedule::parse("2,2 threads=4 elements=4 direct");
-  const std::string source = plan_kernels(shape, Target::named("sm_90"), schedule)[0].source;
+  const std::string source = pass_kernels(shape, Target::named("sm_90"), schedule)[0].source;
   EXPECT_EQ(source, read_file(NTTFORGE_SOURCE "/docs/sixteen_points.cu"))
       << "if the change is meant, emit it again as docs/architecture.md says";
 }

@@ -226,7 +226,7 @@ TEST_F(Databases, KnowTheirArchitectureWhateverTheyAreCalled) {
         read_file(formatted("{}/tests/data/format{}/sm_90.db", NTTFORGE_SOURCE, version));
     overwrite(path("db/gfx1100.db"), h100);
     std::string warnings;
-    const Engine engine(
+    Engine engine(
         {.arch = "gfx1100", .database = path("db"), .warn = [&](auto& text) { warnings += text; }},
         nullptr);
     EXPECT_NE(engine.choose(transform_of("--log-n 12 --order nr")).source, Source::measured);

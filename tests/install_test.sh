@@ -23,9 +23,12 @@ echo "== the command has the shipped plans"
 moved/bin/nttforge db list --arch sm_90 | grep -e "--log-n 27" >/dev/null
 
 echo "== CMake builds the examples"
-cmake -S "$examples" -B examples -DCMAKE_PREFIX_PATH="$work/moved" -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON
+cmake -S "$examples" -B examples -DCMAKE_CXX_STANDARD=17 -DCMAKE_PREFIX_PATH="$work/moved" -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON
 cmake --build examples
 examples/round_trip
+
+echo "== the C++ header needs only C++17"
+c++ -std=c++17 -pedantic -Wall -Wextra -Werror -fsyntax-only -x c++ -I moved/include -include nttforge/nttforge.hpp /dev/null
 
 echo "== pkg-config builds the C one"
 read -ra flags <<<"$CFLAGS $(PKG_CONFIG_PATH=$(dirname "$library")/pkgconfig pkg-config --cflags --libs nttforge)"

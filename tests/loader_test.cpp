@@ -24,7 +24,8 @@ class Loader : public WithProgram {
            warnings_ += text;
          }});
     const std::vector<Choice> choices =
-        stored_choices(transform_of(problem), Target::named(arch), model, settings);
+        StoredPlans(transform_of(problem).shape, Target::named(arch), model, settings)
+            .choices(transform_of(problem), settings.warn);
     return choices.empty() ? std::pair{Source::heuristic, 0U}
                            : std::pair{choices[0].source, choices[0].schedule.passes[0].threads};
   }
@@ -81,9 +82,11 @@ TEST_F(Loader, TakesACleanShippedPlanBeforeANoisyOneAsMergeDoes) {
   noisy.date = "2030-01-01T00:00:00Z";
   TuningDb database(path("db/sm_90.db"), TuningDb::Access::write);
   database.offer_winner(noisy);
+  const Transform transform = workload_of(shipped.problem).transform;
   const std::vector<Choice> choices =
-      stored_choices(workload_of(shipped.problem).transform, Target::named("sm_90"), shipped.device,
-                     Settings::of({.database = path("db")}));
+      StoredPlans(transform.shape, Target::named("sm_90"), shipped.device,
+                  Settings::of({.database = path("db")}))
+          .choices(transform);
   EXPECT_EQ(choices.at(0).record, shipped);
   EXPECT_EQ(choices.at(1).record, noisy);
   EXPECT_TRUE(database.offer_winner(shipped));

@@ -116,7 +116,7 @@ TEST(Problem, BasesOfOneWidthShareTheirTuning) {
 }
 
 TEST(Problem, NothingDependsOnTheWidthOfLong) {
-  static_assert(std::is_same_v<decltype(Problem::batch), std::uint64_t>);
+  static_assert(Batch(std::uint64_t{1} << 40) == std::uint64_t{1} << 40);
   static_assert(std::is_same_v<decltype(Problem::moduli)::value_type, std::uint64_t>);
   const Transform transform =
       transform_of("--modulus 18446744073709551557 --log-n 2 --batch 5000000000 --in-stride 4097");

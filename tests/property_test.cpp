@@ -23,8 +23,9 @@ class RandomDraws : public OnEachDevice {
       const Transform transform = transform_of(flags);
       const Schedule schedule =
           draws.schedule(transform.shape, engine().buildable_target(), passes);
-      EXPECT_TRUE(is_right(transform, schedule.to_string()))
-          << "seed " << first + index << ": " << flags;
+      const auto style = (first + index) % 3 == 0 ? CallStyle::items : CallStyle::packed;
+      EXPECT_TRUE(is_right(transform, schedule.to_string(), style))
+          << name_of(style) << ", seed " << first + index << ": " << flags;
     });
   }
 };

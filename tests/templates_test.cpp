@@ -75,7 +75,8 @@ class EditedKernels : public testing::Test {
     const Choice choice{Schedule::parse(schedule)};
     return std::make_shared<LoadedPlan>(
         engine_, transform, choice,
-        engine_.load(plan_kernels(transform.shape, target, choice.schedule)));
+        LoadedKernels{engine_.load(pass_kernels(transform.shape, target, choice.schedule)),
+                      engine_.load({table_kernel(transform.shape.words, target)})[0]});
   }
 
   Engine engine_{test_options("host"), Engine::DeviceUse::required};

@@ -154,7 +154,7 @@ TEST_F(Tuning, CompilesAndReadsNumbersInAFrenchLocale) {
   ASSERT_EQ(std::to_string(0.5), "0,500000");
   const Transform transform = transform_of("--log-n 12 --field bn254");
   const auto source = [&] {
-    return plan_kernels(transform.shape, Target::named("sm_90"),
+    return pass_kernels(transform.shape, Target::named("sm_90"),
                         Engine(test_options("sm_90"), nullptr).choose(transform).schedule)[0]
         .source;
   };
@@ -275,7 +275,7 @@ struct SmallTrial {
   explicit SmallTrial(std::shared_ptr<Device> device)
       : engine(test_options("host"), std::move(device)) {
     const Kernel kernel =
-        plan_kernels(workload.transform.shape, engine.target(), candidate.schedule)[0];
+        pass_kernels(workload.transform.shape, engine.target(), candidate.schedule)[0];
     candidate.kernels = {{kernel, engine.code(kernel).bytes}};
     judge->open(workload);
   }

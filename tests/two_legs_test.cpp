@@ -71,11 +71,17 @@ std::string report_of_waiting_in_vain(Engine& engine, std::string_view schedule)
   const Buffer counters(engine.device(), counter_set_bytes);
   const auto tiles = u32(pass.tiles(1));
   const PassArguments::Data all{data.data(), 0};
-  PassArguments arguments{
-      all, all, all,   all,
-      1,   1,   tiles, {static_cast<u32*>(counters.data()), 0, tiles, tiles, {tiles, 0}},
-      {}};
-  arguments.limbs[0].tables = plan->resident()->tables.of(0, 0);
+  PassArguments arguments{{all,
+                           all,
+                           all,
+                           all,
+                           1,
+                           1,
+                           tiles,
+                           0,
+                           {static_cast<u32*>(counters.data()), 0, tiles, tiles, {tiles, 0}},
+                           {}}};
+  arguments.limbs[0].limbs[0].tables = plan->resident()->tables[0]->of(0);
   return refusal_of<Error>([&] {
     engine.device()->fill(nullptr, counters.data(), 0, counters.size());
     plan->resident()->functions[0]->launch(nullptr, {tiles}, &arguments);

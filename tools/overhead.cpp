@@ -48,6 +48,7 @@ class NotedFunction final : public Function {
 void measure(const std::string& flags) {
   const Problem problem = problems_from(parse_flag_line(flags)).at(0);
   const auto engine = std::make_shared<Engine>(ContextOptions{}, Engine::DeviceUse::required);
+  engine->warm_up();
   const Context gpu(engine);
   std::optional<Plan> plan;
   const double plan_ms = elapsed_ms([&] { plan = gpu.plan(problem); });
@@ -64,9 +65,10 @@ void measure(const std::string& flags) {
 
   // The very launches of that call, with their arguments ready.
   std::vector<Action> launches;
-  std::vector<std::shared_ptr<Function>> functions = engine->load(
-      plan_kernels(transform.shape, engine->target(), Schedule::parse(plan->schedule())));
-  for (auto& function : std::span(functions).first(functions.size() - 1))
+  LoadedKernels functions{engine->load(pass_kernels(transform.shape, engine->target(),
+                                                    Schedule::parse(plan->schedule()))),
+                          engine->load({table_kernel(transform.shape.words, engine->target())})[0]};
+  for (auto& function : functions.passes)
     function = std::make_shared<NotedFunction>(function, launches);
   const Plan noted(std::make_shared<LoadedPlan>(
       *engine, transform, Choice{Schedule::parse(plan->schedule())}, functions));

@@ -37,7 +37,18 @@ json sum_context(const Placement& placement, const Weights& weights, char joiner
   return terms;
 }
 
-json access_context(const MemoryAccess& access) {
+namespace {
+
+json strand_context(const Tile& tile, const Placement& placement) {
+  Weights strand{};
+  for (unsigned bit = 0; bit < tile.all_strand_bits(); ++bit)
+    strand.at(first_strand_slot + bit) = 1U << bit;
+  return sum_context(placement, strand);
+}
+
+}  // namespace
+
+json access_context(const MemoryAccess& access, const Tile& tile) {
   const auto& [view, placement, vector_bits] = access;
   const Weights logical = view.logical_index();
   std::multimap<u32, unsigned> by_offset;
@@ -60,6 +71,9 @@ json access_context(const MemoryAccess& access) {
   }
   return {{"buffer", view.buffer},
           {"interleaved", view.layout == Layout::interleaved},
+          {"short", view.is_short},
+          {"shared", view.is_shared},
+          {"strand", strand_context(tile, placement)},
           {"hint", name_of(view.hint)},
           {"points", pow2(width_of(view.addresses))},
           {"index", sum_context(placement, view.addresses)},
@@ -96,9 +110,6 @@ json table_context(const Table& table, const Placement& placement) {
 }
 
 json tile_context(const Tile& tile) {
-  Weights strand{};
-  for (unsigned bit = 0; bit < tile.all_strand_bits(); ++bit)
-    strand.at(first_strand_slot + bit) = 1U << bit;
   json phases = json::array();
   for (const auto& [placement, stage, twiddles] : tile.phases) {
     phases.push_back(formatted("{:<14} {:<18} {:<18} {}", stage ? slot_set(stage->slots()) : "-",
@@ -109,7 +120,7 @@ json tile_context(const Tile& tile) {
           {"blocks", slot_list(tile.first().blocks)},
           {"rows", slot_list(tile.first().rows)},
           {"row_groups", pow2(unsigned(tile.first().rows.size()))},
-          {"strand", sum_context(tile.last(), strand)},
+          {"strand", strand_context(tile, tile.last())},
           {"cosets", pow2(tile.loop_bits)}};
 }
 

@@ -14,7 +14,7 @@ std::string slot_set(Slots slots);  ///< "slots 7..4", in falling order.
 /// For templates/pass/sum.j2: the part of a number that differs between threads.
 nlohmann::json sum_context(const Placement& placement, const Weights& weights, char joiner = '+');
 
-nlohmann::json access_context(const MemoryAccess& access);
+nlohmann::json access_context(const MemoryAccess& access, const Tile& tile);
 nlohmann::json lds_context(const LdsLayout& lds, const Placement& placement);
 nlohmann::json table_context(const Table& table, const Placement& placement);
 

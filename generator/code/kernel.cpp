@@ -65,12 +65,11 @@ Kernel table_kernel(const WordClass& words, const Target& target) {
                        settings);
 }
 
-std::vector<Kernel> plan_kernels(const Shape& shape, const Target& target,
+std::vector<Kernel> pass_kernels(const Shape& shape, const Target& target,
                                  const Schedule& schedule) {
   std::vector<Kernel> kernels;
   for (const Pass& pass : lower(shape, target, schedule))
     kernels.push_back(pass_kernel(shape, target, pass));
-  kernels.push_back(table_kernel(shape.words, target));
   return kernels;
 }
 

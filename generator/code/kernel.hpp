@@ -24,8 +24,20 @@ struct Kernel {
   bool awaits_input = false;  ///< It waits for its predecessor itself, so it may be started sooner.
 };
 
-/// Kernels may declare fewer limbs than this, and then receive only those.
-using PassArguments = ArgumentsOfPass<void, void, max_limbs>;
+/// Room for any pass's arguments. A kernel takes only as many limbs or items as it declares, and
+/// the entries of its Shift follow those.
+union PassList {
+  std::array<ArgumentsOfLimb<void>, max_limbs> limbs;
+  std::array<ArgumentsOfItem<void, void>, 512> items;
+  std::array<std::byte, 8192> bytes;
+};
+struct alignas(16) PassArguments : ArgumentsOfPass<void, PassList, 1> {};
+
+/// The most that Shape::listed_items may be.
+unsigned most_listed_items(const Shape& shape, const Target& target);
+
+/// In PassList::bytes.
+u64 shift_entries_offset(const Shape& shape);
 
 Kernel pass_kernel(const Shape& shape, const Target& target, const Pass& pass);
 
@@ -34,8 +46,8 @@ inline constexpr unsigned utility_threads = 256;
 
 Kernel table_kernel(const WordClass& words, const Target& target);
 
-/// The kernel of each pass, then the one that fills their tables.
-std::vector<Kernel> plan_kernels(const Shape& shape, const Target& target,
+/// One for each pass.
+std::vector<Kernel> pass_kernels(const Shape& shape, const Target& target,
                                  const Schedule& schedule);
 
 Kernel contract_kernel(const WordClass& words, const Target& target,

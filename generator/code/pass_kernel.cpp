@@ -20,17 +20,21 @@ std::string kernel_name(const Shape& shape, const Pass& pass) {
   return name;
 }
 
+unsigned declared_limbs(const Shape& shape) {
+  return std::max(shape.listed_items > 0 || !shape.rns ? 1 : max_limbs, shape.listed_items);
+}
+
 /// Visits a leg's operations in order, and follows the bounds of its registers.
 struct LegWriter {
   void operator()(const Load& load) {
     arithmetic->assume(bound = load.bound);
-    add("load", access_context(load));
+    add("load", access_context(load, leg.tile));
   }
 
-  void operator()(const Store& store) { add("store", access_context(store)); }
+  void operator()(const Store& store) { add("store", access_context(store, leg.tile)); }
 
   void operator()(const Prefetch& prefetch) {
-    add("prefetch", access_context(prefetch))["bytes"] =
+    add("prefetch", access_context(prefetch, leg.tile))["bytes"] =
         pow2(leg.tile.log_tile_run(prefetch.view.addresses)) * shape.words.bytes;
   }
 
@@ -79,6 +83,17 @@ struct LegWriter {
       operations.erase(operations.size() - 1);
   }
 
+  void operator()(const Shift& shift) {
+    json windows = json::array();
+    for (u64 first = 0; const Slots& window : shift.windows) {
+      Weights entry{};
+      for (unsigned bit = 0; bit < window.size(); ++bit) entry.at(window[bit]) = 1U << bit;
+      windows.push_back({{"first", first}, {"index", sum_context(shift.placement, entry)}});
+      first += pow2(unsigned(window.size()));
+    }
+    add("shift", {{"windows", windows}, {"twiddle", steps.write(shift)}});
+  }
+
   void operator()(const Hold& /*hold*/) { add("hold", json::object()); }
   void operator()(const Repeat& /*repeat*/) {
     add("repeat", {{"cosets", pow2(leg.tile.loop_bits)}});
@@ -95,7 +110,8 @@ struct LegWriter {
     members["statements"] = steps.take_statements();
     members.update({{"kind", kind}, {"id", ++counts[kind]}});
     members["tile"] = {{"blocks", pow2(unsigned(leg.tile.first().blocks.size()))},
-                       {"strands", pow2(leg.tile.all_strand_bits())}};
+                       {"strands", pow2(leg.tile.all_strand_bits())},
+                       {"transposes", leg.tile.transposes()}};
     return operations.emplace_back(std::move(members));
   }
 
@@ -114,17 +130,31 @@ struct LegWriter {
 
 }  // namespace
 
+unsigned most_listed_items(const Shape& shape, const Target& target) {
+  const std::size_t room = (target.argument_bytes - sizeof(PassArguments) + sizeof(PassList)) /
+                           sizeof(PassList{}.items[0]);
+  return shape.call_shift ? few_items : unsigned(std::min(room, PassList{}.items.size()));
+}
+
+u64 shift_entries_offset(const Shape& shape) {
+  return declared_limbs(shape) * (shape.listed_items > 0 ? sizeof(ArgumentsOfItem<void, void>)
+                                                         : sizeof(ArgumentsOfLimb<void>));
+}
+
 Kernel pass_kernel(const Shape& shape, const Target& target, const Pass& pass) {
   json context{
       {"problem", shape.key()},
       {"schedule_text", pass.schedule.to_string(true)},
       {"field", field_context(shape.words)},
-      {"max_limbs", shape.rns ? max_limbs : 1},
+      {"max_limbs", declared_limbs(shape)},
+      {"lists_items", shape.listed_items > 0},
+      {"shift_entries",
+       pass.shift() != nullptr ? json(std::max<u64>(1, pass.shift()->window_entries())) : json()},
       {"lds_elements", pass.lds_bytes / shape.words.bytes},
       {"two_legs", pass.has_two_legs()},
       {"waits", pass.waits()},
       {"chunk_counters", chunk_counters},
-      {"chunk_tiles", pass.first().tile.adjacent_strands ? json() : json(pass.chunk_tiles(1))},
+      {"chunk_tiles", pass.first().tile.adjacent_strands() ? json() : json(pass.chunk_tiles(1))},
       {"operations", json::array()}};
   for (const Leg& leg : pass.legs) {
     LegWriter writer{shape, pass, leg, context["operations"]};

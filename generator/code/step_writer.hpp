@@ -24,6 +24,17 @@ class StepWriter {
     }
   }
 
+  /// Gives the number of the twiddle that is the product of the thread's windows.
+  unsigned write(const Shift& shift) {
+    const unsigned of_thread = twiddles_++;
+    for (unsigned reg = 0; reg < 1U << shift.placement.registers.size(); ++reg) {
+      if (!shift.windows.empty()) arithmetic_.twist(reg, of_thread, false);
+      if (shift.placement.offset(shift.exponents, reg) != 0)
+        arithmetic_.twist(reg, define({{"kind", "shift"}, {"reg", reg}}, 1, false), false);
+    }
+    return of_thread;
+  }
+
   /// Since the last call. Twiddles' loads that come before their stage's data are kept apart.
   nlohmann::json take_statements(bool before_data = false) {
     flush();

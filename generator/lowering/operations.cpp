@@ -15,11 +15,14 @@ struct Lister {
     for (std::size_t i = 0; i < phases.size(); ++i) {
       if (phases[i].stage && !phases[i].stage->walk.second) middle = i + 1;
     }
-    if (leg.joins) {
-      add_phases(from.of("in2"), 0, middle);
-      add(Reduce{shape.words.held_bound, "a factor must be"}, Hold{});
-      if (tile.exchanges()) add(barrier_between(phases[middle - 1].placement, tile.first()));
+    if (leg.joins && shape.in2_evaluated) {
+      add(Load{access(evaluations(), phases[middle - 1].placement), shape.input_bound});
+    } else if (leg.joins) {
+      add_phases(second_operand(from), 0, middle);
     }
+    if (leg.joins) add(Reduce{shape.words.held_bound, "a factor must be"}, Hold{});
+    if (leg.joins && !shape.in2_evaluated && tile.exchanges())
+      add(barrier_between(phases[middle - 1].placement, tile.first()));
     add_phases(from, 0, middle);
     if (leg.joins) add(Reduce{shape.words.factor_bound, "a factor must be"}, Multiply{});
     if (tile.loop_bits > 0) add(reduce_after(*phases[middle - 1].stage, false), Hold{}, Repeat{});
@@ -33,8 +36,39 @@ struct Lister {
     (leg.operations.emplace_back(std::move(more)), ...);
   }
 
+  View second_operand(View view) const {
+    view.buffer = "in2";
+    view.is_shared = shape.in2_shared;
+    return view;
+  }
+
+  /// A forward walk leaves each slot where the order nr puts it.
+  View evaluations() const {
+    View view{"", shape.in_layout, {}, true, Hint::none};
+    for (Slot slot = 0; slot < shape.log_n; ++slot) view.addresses.at(slot) = 1U << slot;
+    return second_operand(view);
+  }
+
+  /// Before a walk, slot s holds bit s of a coefficient's index. After one, they are reversed.
+  Shift shift(const Placement& placement, bool after_walk) const {
+    // A launch's arguments must have room for the entries.
+    const bool is_cramped = shape.words.bytes > 8 && target.argument_bytes < 8192;
+    Shift shift{placement, {}, {}};
+    for (Slot slot = 0; slot < shape.log_n; ++slot) {
+      shift.exponents.at(slot) = 1U << (after_walk ? shape.log_n - 1 - slot : slot);
+      if (placement.in_registers(slot)) continue;
+      if (shift.windows.empty() || shift.windows.back().size() == (is_cramped ? 3 : 4))
+        shift.windows.emplace_back();
+      shift.windows.back().push_back(slot);
+    }
+    return shift;
+  }
+
   MemoryAccess access(const View& view, const Placement& placement) const {
-    return {view, placement, tile.log_vector(placement, view.addresses)};
+    return {view, placement,
+            view.is_short || view.layout == Layout::interleaved
+                ? 0
+                : tile.log_vector(placement, view.addresses)};
   }
 
   /// The bound that passes agree on for values before or after `span`. Twisting last leaves few
@@ -45,6 +79,7 @@ struct Lister {
   }
 
   Reduce reduce_after(const StageSpan& span, bool for_good) const {
+    if (shape.op == Op::reorder) return {~0U, "nothing is computed"};
     if (for_good) return {1, "an output must be"};
     return {rest_bound(span, true), "later steps expect"};
   }
@@ -54,10 +89,12 @@ struct Lister {
     // Values are reduced for good before the last exchange, while their bounds are still known.
     if (previous.stage)
       add(reduce_after(*previous.stage, leg.is_last && !tile.phases[index].stage));
-    if (pass.ahead > 0 && source.buffer != "in2" && index == tile.last_exchanged_stage()) {
+    if (pass.ahead > 0 && source.buffer != "in2" && !source.is_short &&
+        index == tile.last_exchanged_stage()) {
       const Placement whole_tile{.blocks = tile.first().blocks};
       add(Prefetch{{source, whole_tile}});
-      if (leg.joins) add(Prefetch{{source.of("in2"), whole_tile}});
+      if (leg.joins && !shape.in2_evaluated && !shape.in2_shared)
+        add(Prefetch{{second_operand(source), whole_tile}});
     }
     add(Put{previous.placement});
   }
@@ -74,11 +111,17 @@ struct Lister {
                  tile.is_first() ? shape.input_bound : rest_bound(tile.first_stage(), false)});
       }
       if (exchanges) add(Get{barrier_between(previous, phase.placement), phase.placement});
+      const bool shifts = phase.stage && shape.call_shift && shape.log_n > 0;
+      const bool inverts = shifts && phase.stage->walk.inverse;
+      if (shifts && !inverts && !shape.from_evaluations && phase.stage->starts_walk())
+        add(shift(phase.placement, false));
       for (const Step& step : steps[index]) add(step);
+      if (inverts && phase.stage->ends_walk()) add(shift(phase.placement, true));
     }
   }
 
   const Shape& shape;
+  const Target& target;
   const PassSchedule& pass;
   Leg& leg;
   std::vector<std::vector<Step>> steps;
@@ -94,13 +137,14 @@ Weights View::logical_index() const {
   return logical;
 }
 
-void Leg::list_operations(const Shape& shape, const PassSchedule& pass, bool is_second,
-                          std::vector<Table>& tables) {
-  const bool short_runs = !tile.adjacent_strands && shape.words.is_machine_word() &&
+void Leg::list_operations(const Shape& shape, const Target& target, const PassSchedule& pass,
+                          bool is_second, std::vector<Table>& tables) {
+  const bool short_runs = tile.layouts.in == Layout::contiguous && shape.words.is_machine_word() &&
                           pow2(tile.log_tile_run(tile.in)) * shape.words.bytes < cache_line_bytes;
   const bool reversed_in = tile.is_first() ? shape.reversed_in() : shape.reversed_out();
-  View from{"in", shape.layout, tile.in, reversed_in, short_runs ? Hint::widely : Hint::none};
-  View to{"out", shape.layout, tile.out, shape.reversed_out(), Hint::none};
+  View from{"in", tile.layouts.in, tile.in, reversed_in, short_runs ? Hint::widely : Hint::none};
+  from.is_short = shape.short_input && tile.is_first();
+  View to{"out", tile.layouts.out, tile.out, shape.reversed_out(), Hint::none};
   // Legs that wait always evict: their two ends would otherwise push out what lies between them.
   const bool evicts = pass.waits() || pass.evict;
   if (evicts) from.hint = Hint::once;
@@ -108,7 +152,7 @@ void Leg::list_operations(const Shape& shape, const PassSchedule& pass, bool is_
   if (is_second) from.hint = Hint::fresh;
   if (pass.has_two_legs()) (is_second ? from : to).buffer = "via";
   operations.reserve(12 * tile.phases.size());
-  Lister{shape, pass, *this, steps_of(shape, tile, pass.pieces, tables)}.list(from, to);
+  Lister{shape, target, pass, *this, steps_of(shape, tile, pass.pieces, tables)}.list(from, to);
 }
 
 }  // namespace nttforge

@@ -23,8 +23,9 @@ struct View {
   Weights addresses;  ///< Within one transform.
   bool reversed;
   Hint hint;
-
-  View of(std::string_view other) const { return {other, layout, addresses, reversed, hint}; }
+  bool is_short =
+      false;  ///< Addresses from the call's `in_length` on hold zeros, and are not read.
+  bool is_shared = false;  ///< One transform serves the batch.
 
   /// The weights of an element's index in natural order.
   Weights logical_index() const;
@@ -65,12 +66,27 @@ struct Reduce {
   const char* purpose;  ///< Completes "Reduce ..., as".
 };
 
+/// Multiplies each coefficient by the call's shift to the power of its index. That power is a
+/// product of entries from the arguments: one of `registers`, and one of each of the `windows` on
+/// the other slots. For index 0b110110 and windows of two slots, it is S^0b110000 S^0b0100 S^0b10.
+struct Shift {
+  Placement placement;
+  Weights exponents;
+  std::vector<Slots> windows;
+
+  u64 window_entries() const {
+    u64 entries = 0;
+    for (const Slots& window : windows) entries += pow2(unsigned(window.size()));
+    return entries;
+  }
+};
+
 struct Hold {};      ///< Keeps a copy of the registers.
 struct Multiply {};  ///< By that copy.
 struct Repeat {};    ///< The rest of the leg runs once for each coset, from that copy.
 
 using Operation = std::variant<Load, Store, Prefetch, Put, Get, Barrier, StartStage, Step, Reduce,
-                               Hold, Multiply, Repeat>;
+                               Shift, Hold, Multiply, Repeat>;
 
 /// A block loads a tile, transforms it and stores it.
 struct Leg {
@@ -84,8 +100,8 @@ struct Leg {
   bool holds() const { return joins || tile.loop_bits > 0; }
 
   /// Fills `operations`, and adds their tables to the pass's.
-  void list_operations(const Shape& shape, const PassSchedule& pass, bool is_second,
-                       std::vector<Table>& tables);
+  void list_operations(const Shape& shape, const Target& target, const PassSchedule& pass,
+                       bool is_second, std::vector<Table>& tables);
 };
 
 }  // namespace nttforge

@@ -36,7 +36,9 @@ std::vector<Leg> lay_out_legs(const Shape& shape, const Target& target,
 unsigned pair_legs(const Shape& shape, std::vector<Leg>& legs) {
   if (!shape.words.is_machine_word()) fail("schedule: a pass over a 256-bit field has one leg");
   if (legs.size() > 2) fail("schedule: a pass has at most two legs");
-  if (shape.log_n == 0) fail("schedule: n = 1 takes one leg");
+  if (total_bits(shape) == 0) fail("schedule: n = 1, or reorder, takes one leg");
+  if (legs[0].tile.transposes() || legs[1].tile.transposes())
+    fail("schedule: the pass that changes the layout has one leg");
   if (legs[1].joins || legs[1].tile.extends)
     fail("schedule: only a pass's first leg may start on the cosets, or multiply the operands");
   Slots chunk = legs[0].tile.slots();
@@ -44,7 +46,7 @@ unsigned pair_legs(const Shape& shape, std::vector<Leg>& legs) {
   for (const Slot slot : legs[1].tile.slots()) {
     if (!contains(chunk, slot)) chunk.push_back(slot);
   }
-  if (shape.layout == Layout::interleaved) {
+  if (legs[0].tile.adjacent_strands()) {
     std::erase_if(chunk, [](Slot slot) { return slot >= first_strand_slot; });
     if (chunk.size() < tile_bits) fail("schedule: two legs must cover more rows than a tile holds");
   }
@@ -54,7 +56,7 @@ unsigned pair_legs(const Shape& shape, std::vector<Leg>& legs) {
 
 void check_prefetch(const Shape& shape, const Tile& tile) {
   const unsigned run_bits = tile.log_tile_run(tile.in);
-  if (tile.adjacent_strands || run_bits + tile.strand_bits < tile.slots().size() ||
+  if (!tile.layouts.both(Layout::contiguous) || run_bits + tile.strand_bits < tile.slots().size() ||
       pow2(run_bits) * shape.words.bytes < cache_line_bytes || tile.last_exchanged_stage() == 0)
     fail("schedule: ahead needs an exchange, and one long run of input for each transform");
 }
@@ -64,20 +66,29 @@ void check_prefetch(const Shape& shape, const Tile& tile) {
 Pass Pass::of(const Shape& shape, const Target& target, const PassSchedule& schedule,
               unsigned start) {
   for (const Axis& axis : axes()) axis.check({shape, target, schedule});
-  Pass pass{schedule, lay_out_legs(shape, target, schedule, start)};
+  Pass pass{schedule, start, lay_out_legs(shape, target, schedule, start)};
   if (pass.has_two_legs()) pass.chunk_bits = pair_legs(shape, pass.legs);
   if (pass.waits() && !target.legs_may_wait)
     fail("schedule: on {} two legs need a slab", target.arch);
   if (schedule.ahead != 0) check_prefetch(shape, pass.first().tile);
   for (Leg& leg : pass.legs) {
     pass.lds_bytes = std::max(pass.lds_bytes, leg.lds.elements * shape.words.bytes);
-    leg.list_operations(shape, schedule, &leg != &pass.first(), pass.tables);
+    leg.list_operations(shape, target, schedule, &leg != &pass.first(), pass.tables);
   }
   if (pass.lds_bytes > target.lds_per_block)
     fail("schedule: a tile needs {} bytes of LDS, and {} has {}", pass.lds_bytes, target.arch,
          target.lds_per_block);
   if (!pass.tables.empty()) pass.table_bytes = pass.tables.back().end() * shape.words.twiddle_bytes;
   return pass;
+}
+
+const Shift* Pass::shift() const {
+  for (const Leg& leg : legs) {
+    for (const Operation& operation : leg.operations) {
+      if (const auto* found = std::get_if<Shift>(&operation)) return found;
+    }
+  }
+  return nullptr;
 }
 
 void check_whole(const Shape& shape, const Schedule& schedule,
@@ -87,7 +98,7 @@ void check_whole(const Shape& shape, const Schedule& schedule,
   if (bits != total_bits(shape))
     fail("schedule: its stages add up to {} bits, and this problem has {}", bits,
          total_bits(shape));
-  if (bits == 0 && schedule.passes.size() != 1) fail("schedule: n = 1 takes one pass");
+  if (bits == 0 && schedule.passes.size() != 1) fail("schedule: n = 1, or reorder, takes one pass");
 
   unsigned start = 0;
   u64 table_bytes = 0;

@@ -18,6 +18,7 @@ inline constexpr u64 chunk_counters = 4096;
 /// and the two are launched in turn on a few chunks at a time.
 struct Pass {
   PassSchedule schedule;
+  unsigned start;  ///< The bits of earlier passes.
   std::vector<Leg> legs;
   std::vector<Table> tables{};
   unsigned chunk_bits = 0;  ///< The tiles of a chunk; in a row-major matrix, for each column.
@@ -35,19 +36,34 @@ struct Pass {
 
   /// Whether a call launches it once for each operand of a product.
   bool takes_each_operand(const Shape& shape) const {
-    return shape.op == Op::multiply && !first().joins && !first().tile.first_stage().walk.second;
+    return shape.op == Op::multiply && !shape.in2_evaluated && !first().joins &&
+           !first().tile.first_stage().walk.second;
   }
+
+  /// Whether it writes an LDE's output, or any other operation's.
+  bool reaches_output(const Shape& shape) const {
+    return start + schedule.bits() > output_start(shape) || schedule.bits() == 0;
+  }
+
+  /// The sets of tiles in a call: one for each limb and, once they differ, for each coset.
+  u64 planes(const Shape& shape, const Extent& extent) const {
+    return extent.limbs * (reaches_output(shape) ? extent.cosets : 1);
+  }
+
+  /// Null if it has none.
+  const Shift* shift() const;
 
   /// Those of each leg, for one limb.
   u64 tiles(u64 batch) const {
     const Tile& tile = first().tile;
+    if (tile.transposes()) batch = ceil_div(batch, pow2(tile.strand_bits)) << tile.strand_bits;
     const u64 strands = batch << tile.first().rows.size();
     return ceil_div(strands, pow2(tile.all_strand_bits())) << tile.first().blocks.size();
   }
 
   u64 blocks(u64 batch) const { return tiles(batch) >> first().tile.loop_bits; }
   u64 chunk_tiles(u64 batch) const {
-    return (first().tile.adjacent_strands ? batch : 1) << chunk_bits;
+    return (first().tile.adjacent_strands() ? batch : 1) << chunk_bits;
   }
 
   /// The most that one launch of two legs covers, in whole chunks.

@@ -2,8 +2,8 @@
 
 namespace nttforge {
 
-TableSeeds::TableSeeds(const Transform& transform, const Limb& limb)
-    : field_(limb.modulus), log_blowup_(transform.shape.log_blowup) {
+TableSeeds::TableSeeds(const Transform& transform, unsigned limb, u64 coset)
+    : field_(transform.limbs[limb].modulus), log_blowup_(transform.shape.log_blowup) {
   const Shape& shape = transform.shape;
   const PrimeField& field = field_;
   one_ = field.pow(2, shape.words.montgomery_bits());
@@ -14,9 +14,12 @@ TableSeeds::TableSeeds(const Transform& transform, const Limb& limb)
     }
     return list;
   };
-  forward_ = {squares(limb.root), squares(limb.shift)};
-  if (shape.op == Op::forward) return;
-  inverse_ = {squares(field.inverse(limb.root)), squares(field.inverse(limb.shift))};
+  const Integer& root = transform.limbs[limb].root;
+  Integer shift = transform.shift_of(limb, coset);
+  if (shape.call_shift) shift = field.mul(shift, field.inverse(transform.limbs[limb].shift));
+  forward_ = {squares(root), squares(shift)};
+  if (shape.op != Op::inverse && !shape.walks_twice()) return;
+  inverse_ = {squares(field.inverse(root)), squares(field.inverse(shift))};
 
   Integer divisor = pow2(shape.log_n);
   scale_ = one_;

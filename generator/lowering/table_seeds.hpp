@@ -5,10 +5,11 @@
 
 namespace nttforge {
 
-/// Works out, for one limb, the few values from which templates/tables.j2 fills a table.
+/// Works out, for one coset of one limb, the few values from which templates/tables.j2 fills a
+/// table.
 class TableSeeds {
  public:
-  TableSeeds(const Transform& transform, const Limb& limb);
+  TableSeeds(const Transform& transform, unsigned limb, u64 coset);
 
   /// The scale, theta at index 0, and the factor of each index bit: in Montgomery form.
   std::vector<Integer> of(const Table& table) const;

@@ -5,15 +5,15 @@ namespace {
 
 std::vector<StageSpan> stage_spans(const Shape& shape, const PassSchedule& pass, unsigned start) {
   const std::vector<Walk> walks = walks_of(shape);
-  if (shape.log_n == 0 && pass.stages.size() != walks.size())
-    fail("schedule: n = 1 takes one pass of {} empty stages", walks.size());
+  if (total_bits(shape) == 0 && pass.stages.size() != walks.size())
+    fail("schedule: n = 1, or reorder, takes one pass of {} empty stages", walks.size());
   std::vector<StageSpan> spans;
   for (const auto& [bits, twiddles, starts_leg] : pass.stages) {
-    if (bits > floor_log2(pass.elements) || (bits == 0 && shape.log_n > 0))
+    if (bits > floor_log2(pass.elements) || (bits == 0 && total_bits(shape) > 0))
       fail("schedule: a stage of {} bits does not suit elements={}", bits, pass.elements);
     if (twiddles == Twiddles::recurrence && shape.words.step_bits == 1)
       fail("schedule: only Goldilocks has steps wide enough for a recurrence");
-    const std::size_t walk = shape.log_n == 0 ? spans.size() : start / shape.log_n;
+    const std::size_t walk = total_bits(shape) == 0 ? spans.size() : start / shape.log_n;
     const auto position = unsigned(start - walk * shape.log_n);
     if (walk >= walks.size() || position + bits > shape.log_n)
       fail("schedule: a stage runs past the end of a transform of {} bits", shape.log_n);
@@ -57,8 +57,8 @@ class TileBuilder {
     tile_.in = start == 0 ? input_addresses(shape) : output_addresses(shape, extended_before);
     tile_.out = output_addresses(shape, spans_.back().walk.log_cosets > 0);
     tile_.extends = width_of(tile_.in) < width_of(tile_.out);
-    tile_.adjacent_strands = interleaved();
-    if (pass.vector)
+    tile_.layouts = Layouts::of(shape, start, pass.bits());
+    if (pass.vector && tile_.layouts.both(Layout::contiguous))
       tile_.vector_bits =
           std::min(floor_log2(widest_access_bytes / shape.words.bytes), register_bits_);
     frame_.lane_bits = floor_log2(target.wave_size(pass.wave));
@@ -69,18 +69,18 @@ class TileBuilder {
     for (std::size_t i = 0; i < spans_.size(); ++i) {
       tile_.phases.push_back({place(i), spans_[i], pass_.stages[i].twiddles});
     }
-    if (const auto placement = lengthen_runs(tile_.phases.front().placement, tile_.in)) {
+    if (const auto placement =
+            lengthen_runs(tile_.phases.front().placement, tile_.in, tile_.layouts.in)) {
       tile_.phases.insert(tile_.phases.begin(), {*placement, std::nullopt});
     }
-    if (const auto placement = lengthen_runs(tile_.phases.back().placement, tile_.out)) {
+    if (const auto placement =
+            lengthen_runs(tile_.phases.back().placement, tile_.out, tile_.layouts.out)) {
       tile_.phases.push_back({*placement, std::nullopt});
     }
     return std::move(tile_);
   }
 
  private:
-  bool interleaved() const { return shape_.layout == Layout::interleaved; }
-
   /// The slots that this pass does not transform, those that lengthen memory runs most first.
   Slots spare_slots() const {
     Slots spare;
@@ -92,6 +92,8 @@ class TileBuilder {
     sort_by(spare, [&](Slot slot) {
       const u64 in = tile_.in[slot];
       const u64 out = tile_.out[slot];
+      if (tile_.transposes())
+        return std::pair{tile_.layouts.in == Layout::interleaved ? out : in - 1, out};
       return std::pair{in != 0 ? std::min(out, in << handicap) : out, out};
     });
     return spare;
@@ -106,14 +108,16 @@ class TileBuilder {
       fail("schedule: threads={} and elements={} cannot hold {} transforms of {} bits",
            pass_.threads, pass_.elements, pass_.share, slots_.size());
     Slots spare = spare_slots();
-    if (!interleaved()) append(slots_, take(spare, tile_bits - shared_bits - slots_.size()));
+    if (!tile_.adjacent_strands())
+      append(slots_, take(spare, tile_bits - shared_bits - slots_.size()));
     if (slots_.size() < register_bits_)
       fail("schedule: elements={} is more than one transform gives this pass", pass_.elements);
     tile_.strand_bits = tile_bits - unsigned(slots_.size());
 
     // Blocks that read the same input for different cosets are neighbours, and share it in the
     // cache.
-    const bool cosets_are_adjacent = interleaved() && !shape_.reversed_out();
+    const bool cosets_are_adjacent =
+        tile_.layouts.out == Layout::interleaved && !shape_.reversed_out();
     frame_.blocks =
         filter(spare, [&](Slot slot) { return tile_.in[slot] == 0 && !cosets_are_adjacent; });
     if (pass_.loop) {
@@ -121,7 +125,8 @@ class TileBuilder {
       if (tile_.loop_bits == 0 || !shape_.from_evaluations || spans_.front().walk.second)
         fail("schedule: a loop needs the end of an LDE's inverse, and cosets in separate tiles");
     }
-    append(interleaved() ? frame_.rows : frame_.blocks, without(spare, frame_.blocks));
+    append(!tile_.layouts.both(Layout::contiguous) ? frame_.rows : frame_.blocks,
+           without(spare, frame_.blocks));
   }
 
   Slots by_address(const Weights& addresses) const {
@@ -137,11 +142,11 @@ class TileBuilder {
                   [&](Slot slot) { return addresses[slot] != 0 && addresses[slot] < pow2(bits); });
   }
 
-  /// Strands keep the same thread bits throughout: the lowest if they are adjacent in memory.
-  Placement with_strands(Slots registers, Slots threads) const {
+  /// Strands take the lowest thread bits if they are adjacent in memory, and else the highest.
+  Placement with_strands(Slots registers, Slots threads, Layout layout) const {
     std::ranges::sort(registers);
     for (unsigned bit = 0; bit < tile_.strand_bits; ++bit) {
-      threads.insert(interleaved() ? threads.begin() + bit : threads.end(),
+      threads.insert(layout == Layout::interleaved ? threads.begin() + bit : threads.end(),
                      first_strand_slot + bit);
     }
     return {std::move(registers), std::move(threads), frame_.rows, frame_.blocks, frame_.lane_bits};
@@ -177,18 +182,20 @@ class TileBuilder {
                             [&](Slot slot) { return contains(lowest, slot); });
     }
     append(registers, take(fillers, register_bits_ - registers.size()));
-    return with_strands(registers, without(threads, registers));
+    return with_strands(registers, without(threads, registers),
+                        index == 0 ? tile_.layouts.in : tile_.layouts.out);
   }
 
   /// A placement that touches `addresses` in longer runs than `neighbour` does, if that is worth
   /// having.
-  std::optional<Placement> lengthen_runs(const Placement& neighbour,
-                                         const Weights& addresses) const {
-    const unsigned run = tile_.log_run(neighbour, addresses);
+  std::optional<Placement> lengthen_runs(const Placement& neighbour, const Weights& addresses,
+                                         Layout layout) const {
+    const unsigned run = tile_.log_run(neighbour, addresses, layout);
     if (pass_.direct || pow2(run) * shape_.words.bytes >= cache_line_bytes) return std::nullopt;
 
     const std::size_t thread_slots = slots_.size() - register_bits_;
-    const unsigned strand_lanes = interleaved() ? std::min(tile_.strand_bits, frame_.lane_bits) : 0;
+    const unsigned strand_lanes =
+        layout == Layout::interleaved ? std::min(tile_.strand_bits, frame_.lane_bits) : 0;
     const Slots in_vector = vector_slots(addresses, register_bits_);
     Slots rest = without(by_address(addresses), in_vector);
     Slots threads =
@@ -200,8 +207,9 @@ class TileBuilder {
     append(threads, take(rest, thread_slots - threads.size()));
 
     append(rest, in_vector);
-    const Placement placement = with_strands(rest, threads);
-    return tile_.log_run(placement, addresses) > run ? std::optional(placement) : std::nullopt;
+    const Placement placement = with_strands(rest, threads, layout);
+    return tile_.log_run(placement, addresses, layout) > run ? std::optional(placement)
+                                                             : std::nullopt;
   }
 
   const Shape& shape_;
@@ -228,7 +236,7 @@ Slots Tile::slots() const {
 void Tile::group_blocks(const Slots& chunk) {
   Slots spare = first().blocks;
   append(spare, first().rows);
-  if (!adjacent_strands) append(spare, without(without(chunk, spare), slots()));
+  if (!adjacent_strands()) append(spare, without(without(chunk, spare), slots()));
   // Both legs must number the chunks alike.
   Slots outer = without(spare, chunk);
   sort_by(outer, [&](Slot slot) { return out[slot]; });
@@ -236,7 +244,7 @@ void Tile::group_blocks(const Slots& chunk) {
   append(numbering, outer);
   for (Phase& phase : phases) {
     phase.placement.blocks.clear();
-    (adjacent_strands ? phase.placement.rows : phase.placement.blocks) = numbering;
+    (adjacent_strands() ? phase.placement.rows : phase.placement.blocks) = numbering;
   }
 }
 
@@ -257,16 +265,19 @@ bool Tile::runs_in_place() const {
   // A pass over whole transforms may reorder them: each slot passes through the registers, so the
   // exchanges hold back every store until all threads that share a transform have loaded.
   const bool whole = is_first() && (last_stage().walk.second || last_stage().ends_walk());
-  return in == out || (whole && !extends);
+  return !transposes() && (in == out || (whole && !extends));
 }
 
 unsigned Tile::log_vector(const Placement& placement, const Weights& addresses) const {
   return std::min(vector_bits, end_of_run(addresses, placement.registers, 0));
 }
 
-unsigned Tile::log_run(const Placement& placement, const Weights& addresses) const {
-  return end_of_run(addresses, placement.lanes(), log_vector(placement, addresses)) +
-         (adjacent_strands ? std::min(strand_bits, placement.lane_bits) : 0);
+unsigned Tile::log_run(const Placement& placement, const Weights& addresses, Layout layout) const {
+  const unsigned along = end_of_run(addresses, placement.lanes(), log_vector(placement, addresses));
+  if (layout == Layout::contiguous) return along;
+  const auto across = unsigned(std::ranges::count_if(
+      placement.lanes(), [](Slot slot) { return slot >= first_strand_slot; }));
+  return across + (across == strand_bits ? along : 0);
 }
 
 unsigned Tile::log_tile_run(const Weights& addresses) const {

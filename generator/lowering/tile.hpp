@@ -25,9 +25,9 @@ struct Tile {
   Slots transformed;
   unsigned strand_bits = 0;
   unsigned loop_bits = 0;  ///< A block counts through this many bits of its number: the cosets.
-  bool adjacent_strands = false;  ///< Whether consecutive strands are neighbours in memory.
-  bool extends = false;           ///< It reads an LDE's n elements and writes every coset.
-  unsigned vector_bits = 0;       ///< One access moves at most 2^this elements.
+  Layouts layouts{};
+  bool extends = false;      ///< It reads an LDE's n elements and writes every coset.
+  unsigned vector_bits = 0;  ///< One access moves at most 2^this elements.
 
   /// The tile of a leg that follows `start` bits of earlier stages. Throws InvalidInput with the
   /// reason if `leg` does not suit the shape.
@@ -56,6 +56,13 @@ struct Tile {
   bool is_first() const { return !first_stage().walk.second && first_stage().starts_walk(); }
   bool exchanges() const;
 
+  /// Whether consecutive strands are neighbours in memory, on both sides.
+  bool adjacent_strands() const { return layouts.both(Layout::interleaved); }
+
+  /// Such a tile holds `share` strands for the sake of the matrix, and columns for the other side.
+  /// Its strands change places among the thread bits, so all come from one group of rows.
+  bool transposes() const { return layouts.in != layouts.out; }
+
   /// The last phase with a stage that follows an exchange, else 0.
   std::size_t last_exchanged_stage() const;
 
@@ -65,7 +72,7 @@ struct Tile {
   /// How many adjacent elements one thread moves in an access, one wave touches in it, and the
   /// whole tile holds, strands aside. Each is a power of two, and these are the exponents.
   unsigned log_vector(const Placement& placement, const Weights& addresses) const;
-  unsigned log_run(const Placement& placement, const Weights& addresses) const;
+  unsigned log_run(const Placement& placement, const Weights& addresses, Layout layout) const;
   unsigned log_tile_run(const Weights& addresses) const;
 };
 

@@ -16,7 +16,19 @@ std::vector<Walk> walks_of(const Shape& shape) {
   return {inverse, forward};
 }
 
-unsigned total_bits(const Shape& shape) { return shape.log_n * (shape.walks_twice() ? 2 : 1); }
+unsigned total_bits(const Shape& shape) {
+  return shape.op == Op::reorder ? 0 : shape.log_n * (shape.walks_twice() ? 2 : 1);
+}
+
+unsigned output_start(const Shape& shape) {
+  return shape.from_evaluations && (shape.log_blowup > 0 || shape.by_coset) ? shape.log_n : 0;
+}
+
+Layouts Layouts::of(const Shape& shape, unsigned start, unsigned bits) {
+  const unsigned change = output_start(shape);
+  return {start > change ? shape.out_layout : shape.in_layout,
+          start + bits > change || bits == 0 ? shape.out_layout : shape.in_layout};
+}
 
 Slots StageSpan::slots() const {
   Slots list;
@@ -36,9 +48,9 @@ Weights output_addresses(const Shape& shape, bool extended) {
   const unsigned width = shape.log_n + cosets;
   Weights addresses{};
   for (Slot slot = 0; slot < width; ++slot) {
-    const unsigned bit = slot >= shape.log_n   ? slot - shape.log_n
-                         : shape.walks_twice() ? cosets + slot
-                                               : width - 1 - slot;
+    const unsigned bit = slot >= shape.log_n                              ? slot - shape.log_n
+                         : shape.walks_twice() || shape.op == Op::reorder ? cosets + slot
+                                                                          : width - 1 - slot;
     addresses.at(slot) = 1U << (shape.reversed_out() ? width - 1 - bit : bit);
   }
   return addresses;

@@ -29,6 +29,19 @@ std::vector<Walk> walks_of(const Shape& shape);
 /// The bits that a schedule's stages must add up to.
 unsigned total_bits(const Shape& shape);
 
+/// The bit at which the data takes the output's size, layout and buffer: the start, or that of an
+/// LDE's forward walk.
+unsigned output_start(const Shape& shape);
+
+/// What a leg reads and writes.
+struct Layouts {
+  Layout in;
+  Layout out;
+
+  static Layouts of(const Shape& shape, unsigned start, unsigned bits);
+  bool both(Layout layout) const { return in == layout && out == layout; }
+};
+
 /// Where one stage lies.
 struct StageSpan {
   Walk walk;

@@ -64,9 +64,9 @@ unsigned Integer::bit_width() const {
   return 0;
 }
 
-std::strong_ordering operator<=>(const Integer& a, const Integer& b) {
-  return std::lexicographical_compare_three_way(a.words.rbegin(), a.words.rend(), b.words.rbegin(),
-                                                b.words.rend());
+bool operator<(const Integer& a, const Integer& b) {
+  return std::lexicographical_compare(a.words.rbegin(), a.words.rend(), b.words.rbegin(),
+                                      b.words.rend());
 }
 
 Integer operator+(const Integer& a, const Integer& b) {

@@ -58,7 +58,8 @@ Habits habits_of(const Problem& problem) {
 }
 
 Order usual_order(const Habits& habits, Op op) {
-  return std::array{habits.forward, habits.inverse, habits.lde, Order::nn}.at(std::size_t(op));
+  return std::array{habits.forward, habits.inverse, habits.lde, Order::nn, Order::nn}.at(
+      std::size_t(op));
 }
 
 /// The named field that `problem` is in, by name or by its prime.
@@ -96,6 +97,8 @@ Problem with_defaults(Problem problem) {
   problem.order = problem.order.value_or(usual_order(habits, problem.op));
   problem.lde_from = problem.lde_from.value_or(habits.lde_from);
   problem.layout = problem.layout.value_or(habits.layout);
+  problem.in_layout = problem.in_layout.value_or(*problem.layout);
+  problem.out_layout = problem.out_layout.value_or(*problem.layout);
   problem.form = problem.form.value_or(habits.form);
   if (!problem.shift) problem.shift = usual_shift(problem, habits);
   if (habits.fhe && problem.word_bits == 0) problem.word_bits = 64;

@@ -15,6 +15,16 @@ Integer parse_integer(std::string_view text, std::string_view what) {
   }
 }
 
+/// "A..B", inclusive, or one number.
+std::pair<u64, u64> parse_range(std::string_view text, std::string_view what, u64 most) {
+  const std::size_t dots = text.find("..");
+  const u64 first = parse_count(text.substr(0, dots), what, most);
+  const u64 last =
+      dots == std::string_view::npos ? first : parse_count(text.substr(dots + 2), what, most);
+  if (last < first) fail("{} {}..{} is an empty range", what, first, last);
+  return {first, last};
+}
+
 class FlagReader {
  public:
   explicit FlagReader(const FlagValues& values) : values_(values) {}
@@ -55,8 +65,18 @@ Problem problem_of_size(const FlagValues& values, unsigned log_n) {
                   .lde_from = flags.name<LdeFrom>("--lde-from"),
                   .layout = flags.name<Layout>("--layout"),
                   .form = flags.name<Form>("--form"),
-                  .convention = flags.name<Convention>("--convention")};
-  flags.count("--batch", problem.batch);
+                  .convention = flags.name<Convention>("--convention"),
+                  .in_layout = flags.name<Layout>("--in-layout"),
+                  .out_layout = flags.name<Layout>("--out-layout"),
+                  .shift_from = flags.name<ShiftFrom>("--shift-from"),
+                  .in2_from = flags.name<LdeFrom>("--in2-from"),
+                  .in2_batch = flags.name<In2Batch>("--in2-batch")};
+  if (flags.has("--batch")) problem.batch = parse_count(values.at("--batch"), "--batch", ~u64{0});
+  if (flags.has("--in-length")) flags.count("--in-length", problem.in_length.emplace());
+  if (flags.has("--cosets")) {
+    const auto [first, last] = parse_range(values.at("--cosets"), "--cosets", pow2(max_log_size));
+    problem.cosets = {first, last};
+  }
   if (flags.has("--log-blowup")) flags.count("--log-blowup", problem.log_blowup.emplace());
   flags.count("--in-stride", problem.in_stride, u64{1});
   flags.count("--out-stride", problem.out_stride, u64{1});
@@ -99,7 +119,7 @@ const std::vector<Flag>& problem_flags() {
       {"--input-bound", "1|2|4", "Input is below this multiple of the modulus"},
       {"--log-n", "K", "n = 2^K; tune, verify and bench also take a range, 20..27"},
       {"--batch", "B", "Transforms per call (default 1)"},
-      {"--op", "OP", "forward (default), inverse, lde or multiply"},
+      {"--op", "OP", "forward (default), inverse, lde, multiply or reorder"},
       {"--ring", "RING", "cyclic (default) or negacyclic"},
       {"--order", "ORDER",
        "nn (default), nr, rn or rr: natural or bit-reversed input, then output"},
@@ -114,6 +134,13 @@ const std::vector<Flag>& problem_flags() {
       {"--convention", "NAME",
        "Take the defaults of plonky3, plonky2, winterfell, risc0, arkworks, gnark, seal, openfhe "
        "or lattigo"},
+      {"--in-layout", "LAYOUT", "The input's layout, where the two sides differ"},
+      {"--out-layout", "LAYOUT", "The output's"},
+      {"--in-length", "M", "Each input holds only its first M values, and the rest are zero"},
+      {"--cosets", "A..B", "An LDE gives just these cosets, one after another"},
+      {"--shift-from", "FROM", "plan (default), or call if each call may bring its own shift"},
+      {"--in2-from", "FROM", "multiply's second input holds coefficients (default) or evaluations"},
+      {"--in2-batch", "BATCH", "own (default), or shared if one second input serves the batch"},
   };
   return flags;
 }
@@ -126,15 +153,9 @@ u64 parse_count(std::string_view text, std::string_view what, u64 most) {
 
 std::vector<Problem> problems_from(const FlagValues& values) {
   if (!values.contains("--log-n")) fail("--log-n is missing: a problem needs a size");
-  const std::string_view sizes = values.at("--log-n");
-  const std::size_t dots = sizes.find("..");
-  const auto first = unsigned(parse_count(sizes.substr(0, dots), "--log-n", max_log_size));
-  const auto last = dots == std::string_view::npos
-                        ? first
-                        : unsigned(parse_count(sizes.substr(dots + 2), "--log-n", max_log_size));
-  if (last < first) fail("--log-n {}..{} is an empty range", first, last);
+  const auto [first, last] = parse_range(values.at("--log-n"), "--log-n", max_log_size);
   std::vector<Problem> problems;
-  for (unsigned log_n = first; log_n <= last; ++log_n)
+  for (auto log_n = unsigned(first); log_n <= last; ++log_n)
     problems.push_back(problem_of_size(values, log_n));
   return problems;
 }

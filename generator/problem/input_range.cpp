@@ -50,9 +50,10 @@ u64 InputRange::first_too_large(const Word* words, u64 first, u64 end) const {
     if (run.largest != nullptr) {
       Word largest;
       std::memcpy(static_cast<void*>(&largest), run.largest, sizeof(Word));
-      const Word* const found = std::find_if(words + first, words + stop,
-                                             [&](const Word& word) { return word > largest; });
-      if (found != words + stop) return u64(found - words);
+      // Counting has no early exit, and so runs in vectors.
+      const auto is_too_large = [&](const Word& word) { return word > largest; };
+      if (std::count_if(words + first, words + stop, is_too_large) > 0)
+        return u64(std::find_if(words + first, words + stop, is_too_large) - words);
     }
     first = stop;
   }

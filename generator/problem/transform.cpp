@@ -10,17 +10,58 @@ namespace {
 constexpr unsigned max_log_span = 48;
 
 void check_combination(const Problem& problem) {
-  const bool shifted = *problem.shift != 1;
+  const bool shifted = *problem.shift != 1 || problem.shift_from == ShiftFrom::call;
   if (problem.ring == Ring::negacyclic && shifted)
     fail("a negacyclic transform takes no shift: its points are a coset already");
   if (problem.ring == Ring::negacyclic && problem.op == Op::lde)
     fail("an LDE is cyclic only: a negacyclic ring has no larger domain");
   if (problem.op == Op::multiply && (shifted || problem.order != Order::nn))
     fail("multiply takes no shift or order: it maps coefficients to coefficients");
-  if (problem.moduli.size() > 1 && problem.layout == Layout::interleaved)
+  if (problem.moduli.size() > 1 &&
+      (problem.in_layout == Layout::interleaved || problem.out_layout == Layout::interleaved))
     fail("an RNS basis cannot be interleaved: it is laid out [polynomial][limb][n]");
   if (!contains(std::array{1U, 2U, 4U}, problem.input_bound))
     fail("the input bound is {}; it must be 1, 2 or 4", problem.input_bound);
+}
+
+/// The members that only some operations take.
+void check_options(const Problem& problem) {
+  if (problem.op != Op::lde && (problem.log_blowup || problem.lde_from || problem.cosets))
+    fail("a blow-up, lde-from and cosets need the operation lde, not {}", name_of(problem.op));
+  if (problem.op != Op::multiply && (problem.in2_from || problem.in2_batch))
+    fail("in2-from and in2-batch need the operation multiply, not {}", name_of(problem.op));
+  if (problem.op == Op::reorder &&
+      (problem.shift.value_or(1) != 1 || problem.shift_from == ShiftFrom::call ||
+       !problem.roots.empty()))
+    fail("reorder takes no shift or root");
+  if (problem.shift_from == ShiftFrom::call && problem.moduli.size() > 1)
+    fail("a shift for each call needs a single modulus");
+  if (problem.in_length && problem.in2_from == LdeFrom::evaluations)
+    fail("in-length cannot shorten a second input that holds evaluations");
+}
+
+u64 checked_in_length(const Problem& problem) {
+  const u64 n = pow2(problem.log_n);
+  const u64 length = problem.in_length.value_or(n);
+  if (length == 0 || length > n)
+    fail("in-length is {}; it must be from 1 to n, which is {}", length, n);
+  return length < n ? length : 0;
+}
+
+/// Makes an LDE's shape and limbs those of one transform for each coset. Returns their number.
+u64 split_into_cosets(const Cosets& cosets, Shape& shape, std::vector<Limb>& limbs) {
+  const u64 all = pow2(std::exchange(shape.log_blowup, 0));
+  if (cosets.first > cosets.last || cosets.last >= all)
+    fail("the cosets {}..{} are no range within 0..{}", cosets.first, cosets.last, all - 1);
+  if (cosets.last - cosets.first >= max_cosets) fail("a range has at most {} cosets", max_cosets);
+  shape.by_coset = shape.shifted = true;
+  shape.listed_items = few_items;
+  for (Limb& limb : limbs) {
+    const PrimeField field(limb.modulus);
+    limb.first_coset = field.pow(limb.root, cosets.first);
+    limb.next_coset = std::exchange(limb.root, field.pow(limb.root, all));
+  }
+  return cosets.last - cosets.first + 1;
 }
 
 std::vector<Integer> checked_moduli(const Problem& problem) {
@@ -45,6 +86,7 @@ unsigned word_bytes(const Problem& problem, const std::vector<Integer>& moduli) 
 
 Limb make_limb(const Problem& problem, const Shape& shape, const Integer& modulus,
                std::size_t index) {
+  if (shape.op == Op::reorder) return {modulus, 1, 1};
   const PrimeField field(modulus);
   const bool negacyclic = problem.ring == Ring::negacyclic;
   const unsigned log_order = shape.log_out() + (negacyclic ? 1 : 0);
@@ -78,7 +120,7 @@ void check_stride(const Strided& buffer, std::string_view side) {
     fail("the {} stride {} is below {}, so transforms would overlap", side, buffer.stride,
          buffer.tight_stride());
   }
-  if (u128{buffer.rows()} * buffer.stride > pow2(max_log_span))
+  if (buffer.batch > pow2(max_log_span) || u128{buffer.rows()} * buffer.stride > pow2(max_log_span))
     fail("the {} would span more than 2^{} elements", side, max_log_span);
 }
 
@@ -90,17 +132,43 @@ std::string Shape::key() const {
   if (from_evaluations) text += " from-evaluations";
   if (op != Op::multiply) text += " " + name_of(order);
   if (shifted) text += " shifted";
-  if (layout == Layout::interleaved) text += " interleaved";
-  if (rns) text += " rns";
+  if (in_layout == out_layout && in_layout == Layout::interleaved) text += " interleaved";
+  if (in_layout != out_layout)
+    text += formatted(" {}-to-{}", name_of(in_layout), name_of(out_layout));
+  for (const auto& [has, name] : {std::pair{rns, " rns"},
+                                  {call_shift, " call-shift"},
+                                  {short_input, " short"},
+                                  {by_coset, " by-coset"},
+                                  {in2_evaluated, " in2-evaluations"},
+                                  {in2_shared, " in2-shared"}}) {
+    if (has) text += name;
+  }
   return text;
 }
 
+Shape Shape::plainer() const {
+  Shape plain = *this;
+  plain.shifted = shifted || call_shift;
+  plain.call_shift = plain.short_input = plain.in2_evaluated = plain.in2_shared = false;
+  return plain;
+}
+
 Strided input_of(const Shape& shape, const Extent& extent) {
-  return {shape.layout, shape.log_n, extent.batch, extent.limbs, extent.in_stride};
+  const u64 points = shape.short_input ? extent.in_length : pow2(shape.log_n);
+  return {shape.in_layout, points, extent.batch, extent.limbs, extent.in_stride};
+}
+
+Strided second_input_of(const Shape& shape, const Extent& extent) {
+  Strided layout = input_of(shape, extent);
+  if (!shape.in2_shared) return layout;
+  layout.batch = 1;
+  layout.stride = layout.tight_stride();
+  return layout;
 }
 
 Strided output_of(const Shape& shape, const Extent& extent) {
-  return {shape.layout, shape.log_out(), extent.batch, extent.limbs, extent.out_stride};
+  return {shape.out_layout, pow2(shape.log_out()), extent.batch,
+          extent.limbs,     extent.out_stride,     extent.cosets};
 }
 
 Extent checked_extent(const Shape& shape, Extent extent) {
@@ -113,8 +181,7 @@ Extent checked_extent(const Shape& shape, Extent extent) {
 }
 
 Transform Transform::of(const Problem& given) {
-  if (given.op != Op::lde && (given.log_blowup || given.lde_from))
-    fail("a blow-up and lde-from need the operation lde, not {}", name_of(given.op));
+  check_options(given);
   const Problem problem = with_defaults(given);
   check_combination(problem);
   const std::vector<Integer> moduli = checked_moduli(problem);
@@ -127,31 +194,59 @@ Transform Transform::of(const Problem& given) {
   if (const u64 log_out = u64{problem.log_n} + log_blowup; log_out > max_log_size)
     fail("a transform has at most 2^{} points, not 2^{}", max_log_size, log_out);
 
+  const bool call_shift = problem.shift_from == ShiftFrom::call;
+  const u64 in_length = checked_in_length(problem);
   Shape shape{.words = WordClass::of(moduli, word_bytes(problem, moduli)),
               .op = problem.op,
               .log_n = problem.log_n,
               .log_blowup = log_blowup,
               .from_evaluations = lde && problem.lde_from == LdeFrom::evaluations,
-              .shifted = problem.ring == Ring::negacyclic || *problem.shift != 1,
+              .shifted = problem.op != Op::reorder &&
+                         (problem.ring == Ring::negacyclic || (*problem.shift != 1 && !call_shift)),
               .order = *problem.order,
-              .layout = *problem.layout,
+              .in_layout = *problem.in_layout,
+              .out_layout = *problem.out_layout,
               .rns = moduli.size() > 1,
+              .call_shift = call_shift,
+              .short_input = in_length != 0,
+              .in2_evaluated = problem.in2_from == LdeFrom::evaluations,
+              .in2_shared = problem.in2_batch == In2Batch::shared,
               .input_bound = problem.input_bound};
   std::vector<Limb> limbs;
   for (std::size_t i = 0; i < moduli.size(); ++i) {
     limbs.push_back(make_limb(problem, shape, moduli[i], i));
   }
+  const u64 cosets = problem.cosets ? split_into_cosets(*problem.cosets, shape, limbs) : 1;
   if (shape.words.field == goldilocks) {
-    shape.root_exponent = goldilocks_root_exponent(limbs[0], shape.log_out());
+    if (shape.op != Op::reorder)
+      shape.root_exponent = goldilocks_root_exponent(limbs[0], shape.log_out());
     shape.input_bound = 2;  // any word
   }
-  const Extent extent{problem.batch, unsigned(limbs.size()), problem.in_stride, problem.out_stride};
-  return {shape, limbs, *problem.form, checked_extent(shape, extent), extent};
+  const Extent extent{problem.batch,     unsigned(limbs.size()),
+                      problem.in_stride, problem.out_stride,
+                      in_length,         cosets};
+  return {shape,         limbs,
+          *problem.form, checked_extent(shape, extent),
+          extent,        shape.rns || !problem.batch.is_given()};
+}
+
+Integer Transform::shift_of(unsigned limb, u64 coset) const {
+  const auto& [modulus, root, shift, first_coset, next_coset] = limbs[limb];
+  if (!shape.by_coset) return shift;
+  const PrimeField field(modulus);
+  return field.mul(field.mul(shift, first_coset), field.pow(next_coset, coset));
+}
+
+Transform Transform::resized(u64 batch, unsigned limb_count) const {
+  Transform other = *this;
+  other.extent = checked_extent(shape, {batch, limb_count, 0, 0, extent.in_length, extent.cosets});
+  return other;
 }
 
 std::string Transform::describe() const {
   std::string text = shape.key();
   if (shape.rns) text += formatted(", {} limbs", extent.limbs);
+  if (shape.by_coset) text += formatted(", {} cosets", extent.cosets);
   if (extent.batch > 1) text += formatted(", batch {}", extent.batch);
   return text;
 }

@@ -26,13 +26,19 @@ class Definition {
 
   Integer output(u64 position) const {
     const Shape& shape = transform_.shape;
+    const u64 coset = position >> shape.log_out();
+    position %= pow2(shape.log_out());
     const u64 k = shape.reversed_out() ? reverse_bits(position, shape.log_out()) : position;
-    if (shape.op == Op::multiply) return product(k);
+    if (shape.op == Op::reorder) return stored(&Operands::in, k);
+    if (shape.op == Op::multiply)
+      return without_form(sparse_ != nullptr && shape.in2_evaluated ? product_with_one_evaluation(k)
+                                                                    : product(k));
     if (shape.op == Op::inverse) {
       const Integer sum = polynomial_at(field_.inverse(field_.pow(limb_.root, k)));
       return field_.mul(sum, field_.inverse(field_.mul(n_, field_.pow(limb_.shift, k))));
     }
-    const Integer point = field_.mul(limb_.shift, field_.pow(limb_.root, k));
+    const Integer point =
+        field_.mul(transform_.shift_of(limb_index_, coset), field_.pow(limb_.root, k));
     return shape.from_evaluations ? interpolant_at(point) : polynomial_at(point);
   }
 
@@ -44,14 +50,19 @@ class Definition {
     return transform_.shape.reversed_in() ? reverse_bits(j, transform_.shape.log_n) : j;
   }
 
-  Value element(Words Operands::*operand, u64 j) const {
-    if (operands_ != nullptr) {
-      return form(
-          (operands_->*operand).get(transform_.input().at(member_, limb_index_, reorder(j))));
+  Integer stored(Words Operands::*operand, u64 j) const {
+    if (operands_ == nullptr) {
+      const auto found = sparse_->find(reorder(j));
+      return found != sparse_->end() ? found->second : 0;
     }
-    const auto found = sparse_->find(reorder(j));
-    return found != sparse_->end() ? form(found->second) : Value{};
+    const Strided layout =
+        operand == &Operands::in ? transform_.input() : transform_.second_input();
+    if (reorder(j) >= layout.points) return 0;
+    return (operands_->*operand)
+        .get(layout.at(std::min(member_, layout.batch - 1), limb_index_, reorder(j)));
   }
+
+  Value element(Words Operands::*operand, u64 j) const { return form(stored(operand, j)); }
 
   /// Adds up part(first, end), in Montgomery form, over ranges of the indices below n.
   template <class Part>
@@ -105,7 +116,7 @@ class Definition {
   /// X^n is shift^n: 1 in a cyclic ring, and -1 in a negacyclic one.
   Integer product(u64 k) const {
     const Value wrap = form(field_.pow(limb_.shift, n_));
-    const Integer plain = sum([&](u64 first, u64 end) {
+    return sum([&](u64 first, u64 end) {
       Value total{};
       for (u64 j = first; j < end; ++j) {
         const Value term =
@@ -114,6 +125,18 @@ class Definition {
       }
       return total;
     });
+  }
+
+  /// Interpolates what is zero at all points but one, where the second operand is not.
+  Integer product_with_one_evaluation(u64 k) const {
+    const auto& [position, value] = *sparse_->begin();
+    const Integer point = field_.mul(
+        limb_.shift, field_.pow(limb_.root, reverse_bits(position, transform_.shape.log_n)));
+    return field_.mul(field_.mul(polynomial_at(point), value),
+                      field_.inverse(field_.mul(n_, field_.pow(point, k))));
+  }
+
+  Integer without_form(const Integer& plain) const {
     const unsigned form_bits =
         transform_.form == Form::montgomery ? 8 * transform_.shape.words.bytes : 0;
     return field_.mul(plain, field_.inverse(field_.pow(2, form_bits)));

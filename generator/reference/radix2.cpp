@@ -20,46 +20,49 @@ class Radix2 {
   Radix2(const Transform& transform, unsigned limb) : transform_(transform), limb_index_(limb) {}
 
   /// `first` and `second` are scratch: as long as the output, and as the second operand.
-  void run(const Operands& operands, u64 member, Vector first, Vector second, Words& output) const {
+  void run(const Operands& operands, u64 member, u64 coset, Vector first, Vector second,
+           Words& output) const {
     const Vector x = first.first(pow2(shape_.log_n));
-    gather(operands.in, member, x);
+    gather(operands.in, transform_.input(), member, x);
     if (shape_.op == Op::inverse) {
       interpolate(x, limb_.root, limb_.shift);
     } else if (shape_.op == Op::multiply) {
-      gather(operands.in2, member, second);
+      gather(operands.in2, transform_.second_input(), shape_.in2_shared ? 0 : member, second);
       multiply(x, second);
-    } else {
+    } else if (shape_.op != Op::reorder) {
       if (shape_.from_evaluations)
         interpolate(x, field_.pow(limb_.root, pow2(shape_.log_blowup)), 1);
       parallel_for(first.size() - x.size(), grain, [&](u64 from, u64 end) {
         std::ranges::fill(first.subspan(x.size() + from, end - from), Value{});
       });
-      evaluate(first, x.size());
+      evaluate(first, x.size(), transform_.shift_of(limb_index_, coset));
     }
     const bool reversed = shape_.op == Op::forward || shape_.op == Op::lde;
-    scatter(first, reversed != shape_.reversed_out(), member, output);
+    scatter(first, reversed != shape_.reversed_out(), member, coset, output);
   }
 
  private:
   Value constant(const Integer& plain) const { return ring_.to_form(ring_.truncate(plain)); }
 
-  void gather(const Words& input, u64 member, Vector x) const {
-    const Strided layout = transform_.input();
+  void gather(const Words& input, const Strided& layout, u64 member, Vector x) const {
     const Value one = constant(1);
     parallel_for(x.size(), grain, [&](u64 first, u64 end) {
       for (u64 j = first; j < end; ++j) {
         const u64 position = shape_.reversed_in() ? reverse_bits(j, shape_.log_n) : j;
-        x[j] = ring_.mul(ring_.truncate(input.get(layout.at(member, limb_index_, position))), one);
+        x[j] = position < layout.points
+                   ? ring_.truncate(input.get(layout.at(member, limb_index_, position)))
+                   : Value{};
+        if (shape_.op != Op::reorder) x[j] = ring_.mul(x[j], one);
       }
     });
   }
 
-  void scatter(Vector x, bool reverse, u64 member, Words& output) const {
+  void scatter(Vector x, bool reverse, u64 member, u64 coset, Words& output) const {
     const Strided layout = transform_.output();
     parallel_for(x.size(), grain, [&](u64 first, u64 end) {
       for (u64 k = first; k < end; ++k) {
-        output.set(layout.at(member, limb_index_, k),
-                   ring_.widen(x[reverse ? reverse_bits(k, layout.log_size) : k]));
+        output.set(layout.at(member, limb_index_, coset * x.size() + k),
+                   ring_.widen(x[reverse ? reverse_bits(k, shape_.log_out()) : k]));
       }
     });
   }
@@ -130,8 +133,8 @@ class Radix2 {
     });
   }
 
-  void evaluate(Vector x, u64 coefficients) const {
-    twist(x.first(coefficients), limb_.shift, 1);
+  void evaluate(Vector x, u64 coefficients, const Integer& shift) const {
+    twist(x.first(coefficients), shift, 1);
     dft(x, limb_.root);
   }
 
@@ -143,8 +146,8 @@ class Radix2 {
   }
 
   void multiply(Vector a, Vector b) const {
-    evaluate(a, a.size());
-    evaluate(b, b.size());
+    evaluate(a, a.size(), limb_.shift);
+    evaluate(b, b.size(), limb_.shift);
     const unsigned form_bits = transform_.form == Form::montgomery ? 8 * shape_.words.bytes : 0;
     const Value factor = ring_.to_form(constant(field_.inverse(field_.pow(2, form_bits))));
     parallel_for(a.size(), grain, [&](u64 first, u64 end) {
@@ -180,7 +183,8 @@ void transform_all(const Transform& transform, const Operands& operands, Words& 
       const u64 member = i % transform.extent.batch;
       if (i == first || member == 0)
         radix2.emplace(transform, unsigned(i / transform.extent.batch));
-      radix2->run(operands, member, {own, size}, {own + size, second_size}, output);
+      for (u64 coset = 0; coset < transform.extent.cosets; ++coset)
+        radix2->run(operands, member, coset, {own, size}, {own + size, second_size}, output);
     }
   });
 }

@@ -14,7 +14,10 @@ inline constexpr unsigned char poison = 0xa5;
 /// The inputs of one call, laid out as `Transform::input` says.
 struct Operands {
   Words in;
-  Words in2;  ///< `multiply` only.
+  Words in2;                ///< `multiply` only, and always coefficients.
+  Words in2_evaluations{};  ///< The same transformed, if that is what the call takes.
+
+  const Words& second() const { return in2_evaluations.size() > 0 ? in2_evaluations : in2; }
 
   /// Uniform below the input bound, with some values at its ends.
   static Operands random(const Transform& transform, u64 seed);
@@ -33,7 +36,8 @@ struct Element {
 /// One output straight from the definition, in O(n).
 Integer direct_output(const Transform& transform, const Operands& operands, Element output);
 
-/// The non-zero elements of one transform's input, by stored position. A product squares it.
+/// The non-zero elements of one transform's input, by stored position. A product takes it
+/// for both operands, but only its first element for a second one that holds evaluations.
 using SparseInput = std::map<u64, Integer>;
 
 /// The same as `direct_output`, in O(log n) for each element of `input`.

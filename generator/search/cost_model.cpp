@@ -147,7 +147,8 @@ class PassModel {
   Work work_ = Work::of(transform_, target_, pass_);
   Traffic traffic_ = Traffic::of(transform_, target_, pass_, work_);
   InstructionMix mix_ = resources_.instructions ? compiled_mix() : guessed_mix();
-  double blocks_ = double(pass_.tiles(transform_.extent.batch)) * transform_.extent.limbs;
+  double blocks_ = double(pass_.tiles(transform_.extent.batch)) *
+                   double(pass_.planes(transform_.shape, transform_.extent));
   double busy_units_ = std::min(blocks_, double(target_.units));
   double threads_ = std::max(pass_.schedule.threads, target_.wave_size(pass_.schedule.wave));
   unsigned resident_ = std::max(

@@ -8,9 +8,11 @@ namespace nttforge {
 namespace {
 
 /// How many transforms of n points one member of the batch takes.
-double walks_per_member(const Shape& shape) {
-  if (shape.op == Op::multiply) return 3;
-  return std::exp2(shape.log_blowup) + (shape.from_evaluations ? 1 : 0);
+double walks_per_member(const Transform& transform) {
+  const Shape& shape = transform.shape;
+  if (shape.op == Op::reorder) return 0;
+  if (shape.op == Op::multiply) return shape.in2_evaluated || shape.in2_shared ? 2 : 3;
+  return double(transform.extent.cosets << shape.log_blowup) + (shape.from_evaluations ? 1 : 0);
 }
 
 /// The price of a step of the field's best radix, with the cheapest twist, for each butterfly.
@@ -24,15 +26,17 @@ InstructionMix butterfly_price(const WordClass& words) {
 
 double butterflies_of(const Transform& transform) {
   const Shape& shape = transform.shape;
-  return double(transform.count()) * walks_per_member(shape) * std::exp2(shape.log_n) / 2 *
+  return double(transform.count()) * walks_per_member(transform) * std::exp2(shape.log_n) / 2 *
          shape.log_n;
 }
 
 double logical_bytes(const Transform& transform) {
   const Shape& shape = transform.shape;
-  const double inputs = shape.op == Op::multiply ? 2 : 1;
-  return double(transform.count()) * std::exp2(shape.log_n) * shape.words.bytes *
-         (inputs + std::exp2(shape.log_blowup));
+  const auto elements = [](const Strided& side) {
+    return double(side.rows()) * double(side.tight_stride());
+  };
+  const double second = shape.op == Op::multiply ? elements(transform.second_input()) : 0;
+  return (elements(transform.input()) + second + elements(transform.output())) * shape.words.bytes;
 }
 
 Floor Floor::of(const Transform& transform, const Target& target) {
@@ -42,11 +46,12 @@ Floor Floor::of(const Transform& transform, const Target& target) {
   const u64 whole_row = transform.extent.batch * shape.words.bytes;
   const u64 strip =
       whole_row % sector_bytes == 0 ? std::min<u64>(whole_row, cache_line_bytes) : whole_row;
-  const auto row_bytes = double(shape.layout == Layout::interleaved ? strip : shape.words.bytes);
+  const auto row_bytes = double(shape.has_layout(Layout::interleaved) ? strip : shape.words.bytes);
   const double points = std::exp2(shape.log_n);
   double bytes = logical_bytes(transform);
   if (points * row_bytes > target.cache_megabytes * 1e6 / 2)
-    bytes += 2 * double(transform.count()) * walks_per_member(shape) * points * shape.words.bytes;
+    bytes +=
+        2 * double(transform.count()) * walks_per_member(transform) * points * shape.words.bytes;
 
   // Unless they are shifted, the first steps have twiddles of 1.
   const double twisted_share = shape.shifted || shape.log_n == 0 ? 1 : 1 - 1.0 / shape.log_n;

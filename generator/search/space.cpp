@@ -95,7 +95,9 @@ std::vector<Frame> Space::frames(Span span, bool all) const {
     const u64 smallest = std::max<u64>(pow2(slots) * bytes, is_free ? 0 : 16 << 10);
     const bool may_loop = legs.size() == 1 && shape_.from_evaluations &&
                           span.start < shape_.log_n && span.end() > shape_.log_n;
-    const u64 points = pow2(shape_.layout == Layout::interleaved ? slots : shape_.log_n);
+    const u64 points =
+        pow2(Layouts::of(shape_, span.start, span.bits).both(Layout::interleaved) ? slots
+                                                                                  : shape_.log_n);
     for (const unsigned elements : values("elements", std::min<u64>(points, bytes > 8 ? 2 : 4),
                                           std::min<u64>(points, 256 / bytes))) {
       for (const unsigned threads :
@@ -142,7 +144,10 @@ std::vector<Variant> Space::variants(Span span, const std::vector<Frame>& frames
 Situation Space::situation(Span span, const PassSchedule& pass) const {
   // The block that takes another's place is as many later as the device holds.
   const Pass lowered = Pass::of(shape_, target_, pass, span.start);
-  return {shape_, target_, pass, shape_.layout == Layout::contiguous ? transform_.extent.batch : 1,
+  const Tile& tile = lowered.first().tile;
+  const u64 batch = tile.adjacent_strands() ? 1 : transform_.extent.batch;
+  const u64 sharing = tile.transposes() ? std::bit_ceil(batch) : batch;
+  return {shape_, target_, pass, sharing,
           estimate(transform_, target_, lowered).resident_blocks * target_.units};
 }
 

@@ -36,8 +36,7 @@ unsigned largest_tile_bits(const Shape& shape, const Target& target) {
 }
 
 /// The sizes of the tiles that cover one walk.
-std::vector<std::vector<unsigned>> cuts_of(const Shape& shape, const Target& target) {
-  const unsigned n = shape.log_n;
+std::vector<std::vector<unsigned>> cuts_of(const Shape& shape, const Target& target, unsigned n) {
   const unsigned largest_tile = largest_tile_bits(shape, target);
   std::vector<std::vector<unsigned>> cuts;
   if (n <= largest_tile) cuts.push_back({n});
@@ -70,9 +69,13 @@ std::vector<unsigned> with_short_turn(unsigned log_n, const std::vector<unsigned
 /// Two legs pay where the data overflows the cache, and a chunk takes a small part of it.
 bool may_have_two_legs(const Transform& transform, const Target& target, Span span) {
   const Shape& shape = transform.shape;
-  const u64 columns = shape.layout == Layout::interleaved ? transform.extent.batch : 1;
+  const u64 columns = Layouts::of(shape, span.start, span.bits).out == Layout::interleaved
+                          ? transform.extent.batch
+                          : 1;
   const double cache = target.cache_megabytes * 1e6;
-  return shape.words.is_machine_word() && double(transform.output_bytes()) > cache / 4 &&
+  const auto [in, out] = Layouts::of(shape, span.start, span.bits);
+  return in == out && shape.words.is_machine_word() &&
+         double(transform.output_bytes()) > cache / 4 &&
          double(columns * shape.words.bytes << slots_of(shape, span)) < cache * 0.35;
 }
 
@@ -99,7 +102,17 @@ unsigned slots_of(const Shape& shape, Span span) {
 std::vector<Split> splits_of(const Transform& transform, const Target& target) {
   const Shape& shape = transform.shape;
   std::vector<Split> splits;
-  for (const std::vector<unsigned>& cut : cuts_of(shape, target)) {
+  if (shape.op == Op::reorder) return {split_from({0})};
+  std::vector<std::vector<unsigned>> cuts = cuts_of(shape, target, shape.log_n);
+  // The tile that changes the layout needs room for runs on both sides, and so has few slots.
+  for (unsigned few = 4; shape.in_layout != shape.out_layout && few < std::min(9U, shape.log_n);
+       ++few) {
+    for (std::vector<unsigned>& cut : cuts_of(shape, target, shape.log_n - few)) {
+      cut.insert(output_start(shape) == 0 ? cut.begin() : cut.end(), few);
+      cuts.push_back(cut);
+    }
+  }
+  for (const std::vector<unsigned>& cut : cuts) {
     if (total_bits(shape) == shape.log_n) {
       splits.push_back(split_from(cut));
       continue;
@@ -118,7 +131,8 @@ std::vector<Split> splits_of(const Transform& transform, const Target& target) {
 
   // Neighbours merge into passes of two legs. Each pair in turn, from the back, so that none merges
   // twice.
-  std::set<Split> known(splits.begin(), splits.end());
+  std::set<Split> known;
+  std::erase_if(splits, [&](const Split& split) { return !known.insert(split).second; });
   std::vector<std::pair<Split, std::size_t>> open;
   for (const Split& split : splits) {
     if (split.size() <= most_merging_passes) open.emplace_back(split, split.size());

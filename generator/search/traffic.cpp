@@ -37,7 +37,7 @@ Traffic Traffic::of(const Transform& transform, const Target& target, const Pass
   const Costs& costs = target.costs;
   const Extent& extent = transform.extent;
   const Tile& tile = pass.first().tile;
-  const auto tiles = double(pass.tiles(extent.batch)) * extent.limbs;
+  const auto tiles = double(pass.tiles(extent.batch)) * double(pass.planes(shape, extent));
   const double tile_bytes =
       double(pass.schedule.threads) * pass.schedule.elements * shape.words.bytes;
   Traffic traffic;

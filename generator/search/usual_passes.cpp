@@ -32,7 +32,7 @@ std::vector<Stage> usual_stages(const Shape& shape, unsigned widest, const Split
                                 u64 largest_table) {
   const std::vector<Walk> walks = walks_of(shape);
   const unsigned n = shape.log_n;
-  if (n == 0) return std::vector<Stage>(walks.size());
+  if (total_bits(shape) == 0) return std::vector<Stage>(walks.size());
   std::vector<Stage> stages;
   for (const Span leg : legs) {
     const unsigned turn = std::clamp(n, leg.start, leg.end());
@@ -96,7 +96,9 @@ PassSchedule usual_settings(const Transform& transform, const Target& target, co
       std::exp2(slots_of(shape, {legs[0].start, legs[0].bits + legs[1].bits}));
   // First legs that are still running reach a third of the way through the resident blocks.
   const double resident = double(target.units) * target.registers_per_unit / (needed * threads);
-  const u64 columns = shape.layout == Layout::interleaved ? transform.extent.batch : 1;
+  const u64 columns = Layouts::of(shape, legs[0].start, legs[0].bits).out == Layout::interleaved
+                          ? transform.extent.batch
+                          : 1;
   const double chunk = chunk_points * double(columns) / double(tile);
   pass.lag = *std::ranges::lower_bound(lags, std::min<double>(resident / 3 - chunk, lags.back()));
   return pass;
@@ -124,6 +126,7 @@ std::vector<PassSchedule> usual_passes(const Transform& transform, const Target&
       u64{threads} * elements >> slots_of(shape, shape.reversed_out() ? legs.back() : legs.front());
   const u64 share =
       std::min({columns, std::bit_floor(transform.extent.batch), u64{threads}, u64{8}});
+  const Layouts layouts = Layouts::of(shape, legs[0].start, legs[0].bits);
   PassSchedule pass = usual_settings(transform, target, legs, block);
   std::vector<PassSchedule> passes;
   // Radix-2 steps do not care how stages are cut, and two legs have the cut between them to choose.
@@ -139,9 +142,15 @@ std::vector<PassSchedule> usual_passes(const Transform& transform, const Target&
     for (const u64 limit : table_limits) {
       pass.stages =
           usual_stages(shape, widest_stage, legs, slack, std::min(limit, table_budget(shape) / 3));
-      passes.push_back(pass);
+      // Runs in the matrix are as long as the share, and those on the other side as what is left.
+      for (const u64 run : {64, 128, 32}) {
+        if (layouts.in != layouts.out)
+          pass.share = unsigned(std::min({std::max<u64>(run / shape.words.bytes, 1),
+                                          std::bit_ceil(transform.extent.batch), columns}));
+        if (run == 64 || layouts.in != layouts.out) passes.push_back(pass);
+      }
       // Sharing enlarges two legs' chunk, which pays only where twiddles outweigh the data.
-      if (shape.layout == Layout::contiguous && (legs.size() == 1 || shape.words.bytes == 4))
+      if (layouts.both(Layout::contiguous) && (legs.size() == 1 || shape.words.bytes == 4))
         passes.emplace_back(pass).share = unsigned(share);
     }
   }

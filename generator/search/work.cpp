@@ -13,6 +13,9 @@ struct Counter {
   void operator()(const Store& store) { add_access(store, true); }
   void operator()(const Put& put) { add_lds_access(put.placement); }
   void operator()(const Multiply& /*multiply*/) { issue(words.twist * (1.5 * elements)); }
+  void operator()(const Shift& shift) {
+    issue(words.twist * (2 * elements + 2 * double(shift.windows.size())));
+  }
   void operator()(const Repeat& /*repeat*/) { share = 1; }
 
   void operator()(const Get& get) {
@@ -44,21 +47,22 @@ struct Counter {
 
   void add_access(const MemoryAccess& access, bool stores) {
     const Tile& tile = leg.tile;
-    issue({elements +
-               elements / double(pow2(access.vector_bits)) * (tile.adjacent_strands ? 3 : 1) +
+    const bool is_matrix = access.view.layout == Layout::interleaved;
+    issue({elements + elements / double(pow2(access.vector_bits)) * (is_matrix ? 3 : 1) +
                (access.placement.rows.empty() ? 20 : 35),
            0});
     const double wave_run =
-        double(pow2(tile.log_run(access.placement, access.view.addresses)) * words.bytes);
+        double(pow2(tile.log_run(access.placement, access.view.addresses, access.view.layout)) *
+               words.bytes);
     const u64 width = transform.extent.batch;
     u64 run = pow2(tile.log_tile_run(access.view.addresses));
     // Rows follow each other only for a tile that spans them.
-    if (const u64 strands = pow2(tile.strand_bits); tile.adjacent_strands)
+    if (const u64 strands = pow2(tile.strand_bits); is_matrix)
       run = strands >= width ? std::max(strands, width * run) : strands;
     const auto tile_run = double(run * words.bytes);
     work.accesses.push_back({tile_run, std::min(tile_run, wave_run),
-                             tile.adjacent_strands && width * words.bytes % sector_bytes != 0,
-                             stores, access.view.buffer == "via", share});
+                             is_matrix && width * words.bytes % sector_bytes != 0, stores,
+                             access.view.buffer == "via", share});
   }
 
   void add_lds_access(const Placement& of) {

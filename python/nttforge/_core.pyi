@@ -29,6 +29,16 @@ class Plan:
         second: object | None,
         out: object,
         limbs: Sequence[int] | None,
+        shift: int | None,
+        stream: int,
+        allocate: Callable[[Any, int], object],
+        like: object,
+        /,
+    ) -> None: ...
+    def execute_items(
+        self,
+        items: list[tuple[int, object, object, object | None]],
+        shift: int | None,
         stream: int,
         allocate: Callable[[Any, int], object],
         like: object,
@@ -49,4 +59,5 @@ class Context:
     ) -> None: ...
     @property
     def arch(self) -> str: ...
-    def plan(self, flags: dict[str, str], schedule: str, /) -> Plan: ...
+    def plans(self, wanted: list[tuple[dict[str, str], str]], /) -> list[Plan]: ...
+    def pinned(self, size: int, /) -> Any: ...

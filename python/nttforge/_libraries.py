@@ -20,6 +20,7 @@ class Library:
     """So many bytes beside an array, exported."""
     check_items: Callable[[Any, Words, bool], None]
     """Refuses an input (True) or an output whose items could be misread."""
+    is_on_device: Callable[[Any], bool]
 
 
 @cache
@@ -34,6 +35,7 @@ def _numpy() -> Library:
         empty=lambda like, shape: numpy.empty(shape, like.dtype),
         workspace=lambda _, size: numpy.empty(size, numpy.uint8),
         check_items=lambda array, words, _: check_ndarray(array, words, conversion),
+        is_on_device=lambda _: False,
     )
 
 
@@ -70,6 +72,7 @@ def _cupy() -> Library:
         empty=empty,
         workspace=workspace,
         check_items=lambda array, words, _: check_ndarray(array, words, conversion),
+        is_on_device=lambda _: True,
     )
 
 
@@ -90,6 +93,7 @@ def _torch() -> Library:
         empty=lambda like, shape: like.new_empty(shape),
         workspace=lambda like, size: export(like.new_empty(size, dtype=torch.uint8)),
         check_items=check_tensor,
+        is_on_device=lambda tensor: not tensor.is_cpu,
     )
 
 

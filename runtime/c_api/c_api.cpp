@@ -1,5 +1,5 @@
 // Each function of nttforge.h, as one call of the C++ interface.
-#include "generator/support.hpp"
+#include "generator/parallel.hpp"
 #include "runtime/c_api/descriptors.hpp"
 
 struct nttforge_context {
@@ -69,8 +69,10 @@ nttforge_status on_queue(nttforge_queue* queue, nttforge_error* error, const Wor
 nttforge_status submit(void (Queue::*method)(const Plan&, const Call&), nttforge_queue* queue,
                        const nttforge_plan* plan, const nttforge_call* call,
                        nttforge_error* error) {
-  return on_queue(queue, error,
-                  [&](Queue& own) { (own.*method)(given(plan, "plan").plan, call_from(call)); });
+  return on_queue(queue, error, [&](Queue& own) {
+    std::vector<Item> items;
+    (own.*method)(given(plan, "plan").plan, call_from(call, items));
+  });
 }
 
 }  // namespace
@@ -106,11 +108,29 @@ nttforge_status nttforge_plan_create(const nttforge_context* context,
   });
 }
 
+nttforge_status nttforge_plans_create(const nttforge_context* context,
+                                      const nttforge_problem* const* problems, size_t count,
+                                      nttforge_plan** plans, nttforge_error* error) {
+  return status_of(error, [&] {
+    if (count == 0) return;
+    std::fill_n(&given(plans, "plans"), count, nullptr);
+    std::vector<std::unique_ptr<nttforge_plan>> made(count);
+    on_threads(count, [&](u64 i) {
+      const auto [wanted, schedule] =
+          problem_from(given((&given(problems, "problems"))[i], "problem"));
+      made[i] = std::make_unique<nttforge_plan>(
+          nttforge_plan{given(context, "context").context.plan(wanted, schedule)});
+    });
+    for (size_t i = 0; i < count; ++i) plans[i] = made[i].release();
+  });
+}
+
 nttforge_status nttforge_plan_describe(const nttforge_plan* plan, const nttforge_call* call,
                                        nttforge_plan_info* info, nttforge_error* error) {
   return status_of(error, [&] {
     const Plan& own = given(plan, "plan").plan;
-    const Call sizes = call_from(call);
+    std::vector<Item> items;
+    const Call sizes = call_from(call, items);
     write_info({.size = 0,
                 .input_bytes = own.input_bytes(sizes),
                 .output_bytes = own.output_bytes(sizes),
@@ -170,6 +190,12 @@ void nttforge_queue_destroy(nttforge_queue* queue) { delete queue; }
 nttforge_status nttforge_buffer_create(const nttforge_context* context, uint64_t bytes,
                                        nttforge_buffer** buffer, nttforge_error* error) {
   return create(buffer, error, [&] { return given(context, "context").context.allocate(bytes); });
+}
+
+nttforge_status nttforge_buffer_create_pinned(const nttforge_context* context, uint64_t bytes,
+                                              nttforge_buffer** buffer, nttforge_error* error) {
+  return create(buffer, error,
+                [&] { return given(context, "context").context.allocate_pinned(bytes); });
 }
 
 void* nttforge_buffer_data(const nttforge_buffer* buffer) {

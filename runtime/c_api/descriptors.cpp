@@ -1,6 +1,7 @@
 #include "runtime/c_api/descriptors.hpp"
 
 #include <cstring>
+#include <span>
 
 #include "generator/names.hpp"
 
@@ -34,7 +35,7 @@ Descriptor known_part(const Descriptor& given, std::size_t first_size, std::stri
 
 /// The C constants are the C++ enumerators, counted from 1.
 template <class Enum>
-std::optional<Enum> choice(u32 value, std::string_view name) {
+std::optional<Enum> choice(u64 value, std::string_view name) {
   if (value > spellings(Enum{}).size()) fail("the problem's `{}` has no value {}", name, value);
   return value == 0 ? std::nullopt : std::optional(Enum(value - 1));
 }
@@ -79,7 +80,7 @@ ContextOptions options_from(const nttforge_context_options* given) {
   return options;
 }
 
-Call call_from(const nttforge_call* given) {
+Call call_from(const nttforge_call* given, std::vector<Item>& items) {
   if (given == nullptr) return {};
   const auto known = known_part(*given, first_call_size, "nttforge_call");
   Call call{.in = known.in,
@@ -90,6 +91,12 @@ Call call_from(const nttforge_call* given) {
   if (known.batch != 0 || known.exact_batch != 0) call.batch = known.batch;
   const auto limbs = list(known.limbs, known.limb_count, "limbs");
   if (known.limbs != nullptr) call.limbs = limbs;
+  if (known.shift != nullptr) call.shift = integer(*known.shift);
+  if (known.items == nullptr && known.item_count != 0)
+    fail("`items` is null, and its count is {}", known.item_count);
+  for (const auto& [limb, in, out, in2] : std::span(known.items, known.item_count))
+    items.push_back({limb, in, out, in2});
+  if (known.items != nullptr) call.items = items;
   return call;
 }
 
@@ -108,7 +115,17 @@ std::pair<Problem, std::string> problem_from(const nttforge_problem& given) {
                   .out_stride = known.out_stride,
                   .form = choice<Form>(known.form, "form"),
                   .word_bits = known.word_bits,
-                  .convention = choice<Convention>(known.convention, "convention")};
+                  .convention = choice<Convention>(known.convention, "convention"),
+                  .in_layout = choice<Layout>(known.in_layout, "in_layout"),
+                  .out_layout = choice<Layout>(known.out_layout, "out_layout"),
+                  .shift_from = choice<ShiftFrom>(known.shift_from, "shift_from"),
+                  .in2_from = choice<LdeFrom>(known.in2_from, "in2_from"),
+                  .in2_batch = choice<In2Batch>(known.in2_batch, "in2_batch")};
+  if (known.in_length != 0) problem.in_length = known.in_length;
+  if (known.coset_count != 0)
+    problem.cosets = {known.first_coset, known.first_coset + known.coset_count - 1};
+  if (known.coset_count == 0 && known.first_coset != 0)
+    fail("`first_coset` is given, and `coset_count` is 0");
   for (const nttforge_integer& root : filled_list(known.roots, known.root_count, "roots"))
     problem.roots.push_back(integer(root));
   if (known.shift != nullptr) problem.shift = integer(*known.shift);

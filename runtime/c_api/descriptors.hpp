@@ -9,7 +9,9 @@ namespace nttforge {
 
 /// Null gives the defaults.
 ContextOptions options_from(const nttforge_context_options* given);
-Call call_from(const nttforge_call* given);
+
+/// The call refers to `items`, which it fills.
+Call call_from(const nttforge_call* given, std::vector<Item>& items);
 
 /// With the schedule that it forces, if any.
 std::pair<Problem, std::string> problem_from(const nttforge_problem& given);

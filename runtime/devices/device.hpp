@@ -95,6 +95,10 @@ class Device : public std::enable_shared_from_this<Device> {
   /// Host memory that kernels can read at the same address, and that copies need not stage.
   virtual std::shared_ptr<void> allocate_pinned(u64 bytes) = 0;
 
+  /// Frees the code and pinned memory that have been dropped. That waits for every stream, and so
+  /// is otherwise put off until more of either is made.
+  virtual void destroy_retired() {}
+
   virtual std::shared_ptr<Function> load(const Kernel& kernel, const std::string& code) = 0;
 
   /// A stream that does not wait for the default one.

@@ -15,6 +15,7 @@ class GpuDevice : public Device {
   void release(void* memory) noexcept override;
   u64 free_bytes() override;
   std::shared_ptr<void> allocate_pinned(u64 bytes) override;
+  void destroy_retired() final;  ///< A subclass's destructor must call it.
   std::shared_ptr<Function> load(const Kernel& kernel, const std::string& code) override;
   std::shared_ptr<void> create_stream() override;
   void copy(Stream stream, Direction direction, void* to, const void* from, u64 bytes) override;
@@ -66,9 +67,6 @@ class GpuDevice : public Device {
   /// Throws OutOfMemory with the sizes, or Error.
   void check_allocation(int status, u64 bytes);
 
-  /// Destroys what `own_lazily` has put off. A subclass's destructor must call it.
-  void destroy_retired();
-
   /// Makes the device current and then puts the caller's back. Meanwhile the driver allows calls
   /// that would otherwise spoil a capture, on this thread or another.
   class Current {
@@ -91,8 +89,7 @@ class GpuDevice : public Device {
   /// A driver object that keeps the device alive, and is destroyed with it current.
   std::shared_ptr<void> own(void* handle, Destroy destroy);
 
-  /// The same for code and pinned memory, whose destruction waits for every stream. That is put off
-  /// until more of either is made.
+  /// The same for code and pinned memory, which `destroy_retired` destroys.
   std::shared_ptr<void> own_lazily(void* handle, Destroy destroy);
 
   const GpuDriver& driver_;

@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "generator/parallel.hpp"
-#include "generator/problem/input_range.hpp"
 #include "generator/reference/words.hpp"
 
 namespace nttforge {
@@ -12,84 +11,57 @@ namespace {
 constexpr unsigned max_stations = 3;  // one going up, one at work, one coming down
 constexpr unsigned max_lanes = 12;
 constexpr u64 usual_part_bytes = 32 << 20;
-constexpr u64 most_kept_bytes = 2 * usual_part_bytes;  // for each station, between calls
 constexpr u64 strip_bytes = 2048;  // of a matrix's rows; the CPU gathers narrower strips slowly
-constexpr u64 buffer_alignment = 256;
-constexpr u64 spare_bytes = 4 * buffer_alignment;
+constexpr u64 kept_share = 8;      // of the device's memory, between calls; mapping it anew is slow
+constexpr u64 inline_check_bytes = 4 << 20;
 
-/// Where the buffers of a part of the batch lie in a station's memory. The input is at its start.
-struct PartLayout {
-  Extent extent;  ///< With no padding.
-  u64 in2 = 0;
-  u64 out = 0;  ///< Only an LDE does not work in place.
-  u64 workspace = 0;
-  u64 bytes = 0;
+/// An address that is only reckoned with.
+std::byte* nowhere() {
+  return reinterpret_cast<std::byte*>(alignof(std::max_align_t));
+}  // NOLINT(*-int-to-ptr)
 
-  PartLayout(const LoadedPlan& plan, unsigned limbs, u64 batch) {
-    const Shape& shape = plan.transform().shape;
-    extent = checked_extent(shape, {batch, limbs});
-    const auto place = [&](u64 size) {
-      return std::exchange(bytes, bytes + ceil_div(size, buffer_alignment) * buffer_alignment);
-    };
-    const u64 input_bytes = input_of(shape, extent).span() * shape.words.bytes;
-    place(input_bytes);
-    if (shape.op == Op::multiply) in2 = place(input_bytes);
-    if (shape.log_blowup > 0) out = place(input_bytes << shape.log_blowup);
-    workspace = place(plan.route(out == 0).workspace_bytes(shape, extent));
+/// Counts the parts that have gone up, in their order.
+class Uploads {
+ public:
+  /// Waits for all earlier parts. Returns false if one has failed.
+  bool finish(u64 part) {
+    for (u64 seen = 0; (seen = done_) < part;) done_.wait(seen);
+    if (!done_.compare_exchange_strong(part, part + 1)) return false;
+    done_.notify_all();
+    return true;
   }
+
+  void give_up() {
+    done_ = ~u64{0};
+    done_.notify_all();
+  }
+
+ private:
+  std::atomic<u64> done_ = 0;
 };
-
-void check_values(const Transform& transform, const CheckedCall& checked) {
-  const Call& call = checked.call;
-  std::vector<Limb> limbs = call.limbs.empty() ? transform.limbs : std::vector<Limb>{};
-  for (const unsigned limb : call.limbs) limbs.push_back(transform.limbs[limb]);
-  const InputRange range(transform.shape, input_of(transform.shape, checked.extent), limbs);
-  range.check_all(call.in.address, "the input");
-  if (call.in2.address != nullptr) range.check_all(call.in2.address, "the second input");
-}
-
-/// Takes the members of the batch from `first` on up, through the plan, and down.
-void run_part(const LoadedPlan& plan, const CheckedCall& whole, u64 first, u64 size, Device& device,
-              Stream stream, std::byte* memory, std::span<CopyLane> lanes) {
-  const Shape& shape = plan.transform().shape;
-  const auto rows = [&](const void* buffer, const Strided& layout) {
-    return HostRows::of(buffer, layout, shape.words.bytes, first, size);
-  };
-  const PartLayout part(plan, whole.extent.limbs, size);
-  const Call call{
-      .in = memory, .in2 = memory + part.in2, .out = memory + part.out, .limbs = whole.call.limbs};
-  const Strided input = input_of(shape, whole.extent);
-  upload_rows(device, lanes, memory, rows(whole.call.in.address, input));
-  if (part.in2 != 0)
-    upload_rows(device, lanes, memory + part.in2, rows(whole.call.in2.address, input));
-  const Route& route = plan.route(part.out == 0);
-  plan.launch_directly({call, part.extent, route, route.workspace_bytes(shape, part.extent)},
-                       stream, device.identify(stream), memory + part.workspace);
-  device.synchronize(stream);
-  download_rows(device, lanes, rows(whole.call.out.address, output_of(shape, whole.extent)),
-                memory + part.out);
-}
 
 }  // namespace
 
 HostPipeline::HostPipeline(std::shared_ptr<Device> device)
     : device_(std::move(device)), lanes_(std::clamp(usable_cores(), max_stations, max_lanes)) {}
 
-HostPipeline::Parts HostPipeline::cut(const LoadedPlan& plan, const CheckedCall& whole) const {
-  const Shape& shape = plan.transform().shape;
-  const u64 batch = whole.extent.batch;
-  const u64 member_bytes =
-      PartLayout(plan, whole.extent.limbs, buffer_alignment).bytes / buffer_alignment;
-  const u64 strip = shape.layout == Layout::interleaved ? strip_bytes / shape.words.bytes : 1;
-  const u64 size = std::min(batch, ceil_div(usual_part_bytes, member_bytes * strip) * strip);
-  const u64 stations = std::min<u64>(max_stations, ceil_div(batch, size));
+HostPipeline::Parts HostPipeline::cut(const HostCall& call) const {
+  const Shape& shape = call.shape();
+  const u64 batch = call.batch();
+  if (call.needs_one_part()) return {batch, 1};
+  const auto bytes_of = [&](u64 size) { return call.part(0, size, nowhere()).bytes; };
+  const u64 member_bytes = std::max<u64>(1, bytes_of(batch) / batch);
+  const u64 strip = shape.has_layout(Layout::interleaved) ? strip_bytes / shape.words.bytes : 1;
+  u64 size = call.prefers_one_part()
+                 ? batch
+                 : std::min(batch, ceil_div(usual_part_bytes, member_bytes * strip) * strip);
+  const auto stations = [&] { return std::min<u64>(max_stations, ceil_div(batch, size)); };
 
   u64 room = stations_.size() * station_bytes_;
-  const u64 wanted = stations * (size * member_bytes + spare_bytes);
-  if (wanted > room) room += device_->free_bytes() / 8 * 7;  // allocators round up
-  if (wanted <= room) return {size, stations};
-  const u64 members = std::max<u64>(1, room / (member_bytes + spare_bytes));
-  return {std::max<u64>(1, members / stations), std::min(stations, members)};
+  if (stations() * bytes_of(size) > room)
+    room += device_->free_bytes() / 8 * 7;  // allocators round up
+  while (size > 1 && stations() * bytes_of(size) > room) size = size * 3 / 4;
+  return {size, std::clamp<u64>(room / std::max<u64>(bytes_of(size), 1), 1, stations())};
 }
 
 void HostPipeline::equip(u64 stations, u64 bytes) {
@@ -100,33 +72,85 @@ void HostPipeline::equip(u64 stations, u64 bytes) {
     stations_.push_back({device_->create_stream(), device_->allocate_internal(bytes)});
 }
 
-void HostPipeline::run(const LoadedPlan& plan, const CheckedCall& given) {
-  const Shape& shape = plan.transform().shape;
-  Call call = given.call;
-  const CheckedCall whole{call, given.extent, given.route, given.workspace_bytes};
-  check_values(plan.transform(), whole);
-  const Parts parts = cut(plan, whole);
-  equip(parts.stations, PartLayout(plan, whole.extent.limbs, parts.size).bytes);
+void HostPipeline::run_parts(HostCall& call, const std::shared_future<void>& values_checked) {
+  const Parts parts = cut(call);
+  const u64 batch = call.batch();
+  const u64 count = ceil_div(batch, parts.size);
+  // The last part is shorter, but its schedule may need more workspace.
+  equip(parts.stations,
+        std::max({u64{1}, call.part(0, parts.size, nowhere()).bytes,
+                  call.part(0, batch - (count - 1) * parts.size, nowhere()).bytes}));
 
-  // In place, an LDE's first parts would overwrite the input of its later ones.
-  const u64 batch = whole.extent.batch;
+  // In place, an LDE's parts go in an order in which each overwrites only input that has gone up.
+  // The strips of a matrix whose stride changes have no such order.
   Words saved;
-  if (shape.log_blowup > 0 && call.in.address == call.out.address && parts.size < batch) {
-    saved = Words(input_of(shape, whole.extent).span(), shape.words.bytes);
-    std::memcpy(saved.data(), call.in.address, saved.size_bytes());
-    call.in = saved.data();  // `whole` refers to it
+  if (count > 1 && call.overwrites_others() && call.shape().in_layout == Layout::interleaved) {
+    values_checked.get();
+    saved = Words(call.checked_bytes() / call.shape().words.bytes, call.shape().words.bytes);
+    parallel_for(saved.size_bytes(), inline_check_bytes, [&](u64 first, u64 end) {
+      std::memcpy(saved.data() + first, static_cast<const std::byte*>(call.input()) + first,
+                  end - first);
+    });
+    call.read_from(saved.data());
   }
 
-  on_threads(parts.stations, [&](u64 index) {
+  Uploads uploads;
+  const auto work = [&](u64 index) {
     const Station& station = stations_[index];
-    const u64 lanes = lanes_.size() / parts.stations;
-    for (u64 first = index * parts.size; first < batch; first += parts.stations * parts.size) {
-      run_part(plan, whole, first, std::min(parts.size, batch - first), *device_,
-               station.stream.get(), static_cast<std::byte*>(station.memory.get()),
-               std::span(lanes_).subspan(index * lanes, lanes));
+    const auto lanes = std::span(lanes_).subspan(index * (lanes_.size() / parts.stations),
+                                                 lanes_.size() / parts.stations);
+    for (u64 turn = index; turn < count; turn += parts.stations) {
+      stop_if_interrupted();
+      const u64 first = (call.goes_backwards() ? count - 1 - turn : turn) * parts.size;
+      const HostCall::Part part = call.part(first, std::min(parts.size, batch - first),
+                                            static_cast<std::byte*>(station.memory.get()));
+      call.upload(part, lanes);
+      if (!uploads.finish(turn)) return;
+      values_checked.get();
+      call.transform(part, station.stream.get());
+      call.download(part, lanes);
+    }
+  };
+  on_threads(parts.stations, [&](u64 index) {
+    try {
+      work(index);
+    } catch (...) {
+      uploads.give_up();
+      throw;
     }
   });
-  if (station_bytes_ > most_kept_bytes) stations_.clear();
+}
+
+void HostPipeline::run(const LoadedPlan& plan, const CheckedCall& whole) {
+  std::vector<HostCall> calls;
+  if (!whole.call.items.is_given()) calls.emplace_back(plan, whole.call, whole.extent);
+  for (const Item& item : whole.call.items) {
+    calls.emplace_back(
+        plan, Call{item.in, item.in2, item.out, {}, 0, 0, {&item.limb, 1}, whole.call.shift},
+        whole.extent);
+  }
+  const auto check_values = [&, inherited = interruption] {
+    interruption = inherited;
+    for (const HostCall& call : calls) call.check_values();
+  };
+  // A large input is checked while it goes up.
+  const bool is_small = calls.size() > 1 || calls[0].checked_bytes() < inline_check_bytes;
+  if (is_small) check_values();
+  const std::shared_future<void> values_checked =
+      is_small ? std::async(std::launch::deferred, [] {})
+               : std::async(std::launch::async, check_values);
+  for (HostCall& call : calls) run_parts(call, values_checked);
+  if (stations_.size() * station_bytes_ > device_->info().memory_bytes / kept_share)
+    stations_.clear();
+}
+
+void HostPipeline::upload(void* to, const void* from, u64 bytes) {
+  upload_rows(*device_, lanes_, to,
+              {static_cast<std::byte*>(const_cast<void*>(from)), 1, bytes, bytes});
+}
+
+void HostPipeline::download(void* to, const void* from, u64 bytes) {
+  download_rows(*device_, lanes_, {static_cast<std::byte*>(to), 1, bytes, bytes}, from);
 }
 
 }  // namespace nttforge

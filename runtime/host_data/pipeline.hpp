@@ -2,8 +2,9 @@
 // down again on a thread of its own, so one's copies overlap another's work.
 #pragma once
 
-#include "runtime/host_data/staging.hpp"
-#include "runtime/loaded_plan.hpp"
+#include <future>
+
+#include "runtime/host_data/host_call.hpp"
 
 namespace nttforge {
 
@@ -11,8 +12,14 @@ class HostPipeline {
  public:
   explicit HostPipeline(std::shared_ptr<Device> device);
 
+  /// A smaller copy is quicker through the driver than on several threads.
+  static constexpr u64 least_staged_bytes = 16 << 20;
+
   /// Returns when the output is complete. Bad input is refused before anything is written.
-  void run(const LoadedPlan& plan, const CheckedCall& given);
+  void run(const LoadedPlan& plan, const CheckedCall& whole);
+
+  void upload(void* to, const void* from, u64 bytes);
+  void download(void* to, const void* from, u64 bytes);
 
  private:
   struct Station {
@@ -26,7 +33,8 @@ class HostPipeline {
     u64 stations;
   };
 
-  Parts cut(const LoadedPlan& plan, const CheckedCall& whole) const;
+  Parts cut(const HostCall& call) const;
+  void run_parts(HostCall& call, const std::shared_future<void>& values_checked);
   void equip(u64 stations, u64 bytes);
 
   std::shared_ptr<Device> device_;

@@ -8,64 +8,90 @@ namespace nttforge {
 namespace {
 
 // Small enough to stay in the CPU's cache between the two copies that each byte takes.
-constexpr u64 piece_bytes = 2 << 20;
+constexpr u64 portion_bytes = 2 << 20;
 
-/// Calls copy(in_rows, in_piece, bytes) for each run that makes up a piece of the gapless image.
+/// Calls copy(in_rows, in_portion, bytes) for each run that makes up a portion of the gapless
+/// image.
 template <class Copy>
-void for_each_run(const HostRows& rows, u64 first, u64 bytes, void* piece, Copy copy) {
+void for_each_run(const HostRows& rows, u64 first, u64 bytes, void* portion, Copy copy) {
   std::byte* row = rows.start + first / rows.row_bytes * rows.pitch;
   u64 column = first % rows.row_bytes;
   for (u64 done = 0;; row += rows.pitch, column = 0) {
     const u64 size = std::min(rows.row_bytes - column, bytes - done);
-    copy(row + column, static_cast<std::byte*>(piece) + done, size);
+    copy(row + column, static_cast<std::byte*>(portion) + done, size);
     done += size;
     if (done == bytes) return;
   }
 }
 
-/// Deals the pieces of `total` bytes to the lanes: move(lane, first, bytes).
+/// Deals the portions of `total` bytes to the lanes: move(lane, first, bytes).
 template <class Move>
-void for_each_piece(Device& device, std::span<CopyLane> lanes, u64 total, Move move) {
-  const u64 threads = std::min<u64>(lanes.size(), ceil_div(total, piece_bytes));
+void for_each_portion(Device& device, std::span<CopyLane> lanes, u64 total, Move move) {
+  const u64 threads = std::min<u64>(lanes.size(), ceil_div(total, portion_bytes));
   on_threads(threads, [&](u64 thread) {
     CopyLane& lane = lanes[thread];
-    if (!lane.pinned) lane = {device.create_stream(), device.allocate_pinned(piece_bytes)};
-    for (u64 first = thread * piece_bytes; first < total; first += threads * piece_bytes) {
+    if (!lane.stream) lane.stream = device.create_stream();
+    if (!lane.pinned) lane.pinned = device.allocate_pinned(portion_bytes);
+    for (u64 first = thread * portion_bytes; first < total; first += threads * portion_bytes) {
       stop_if_interrupted();
-      move(lane, first, std::min(piece_bytes, total - first));
+      move(lane, first, std::min(portion_bytes, total - first));
     }
   });
 }
 
+// Memory that was registered in parts may be pinned at one end only.
+bool is_direct(Device& device, const HostRows& rows) {
+  return rows.count == 1 && is_pinned(device, rows.start) &&
+         is_pinned(device, rows.start + rows.bytes() - 1);
+}
+
+void copy_directly(Device& device, CopyLane& lane, Device::Direction direction, void* to,
+                   const void* from, u64 bytes) {
+  if (!lane.stream) lane.stream = device.create_stream();
+  device.copy(lane.stream.get(), direction, to, from, bytes);
+  device.synchronize(lane.stream.get());
+}
+
 }  // namespace
 
+bool is_pinned(Device& device, const void* address) {
+  return device.info().backend != Backend::host && device.reach_of(address) == Reach::both;
+}
+
 HostRows HostRows::of(const void* buffer, const Strided& layout, unsigned word_bytes, u64 first,
-                      u64 size) {
+                      u64 size, u64 plane) {
   Strided part = layout;
   part.batch = size;
-  const HostRows rows{
-      static_cast<std::byte*>(const_cast<void*>(buffer)) + layout.at(first, 0, 0) * word_bytes,
-      part.rows(), part.tight_stride() * word_bytes, layout.stride * word_bytes};
+  part.planes = 1;
+  const HostRows rows{static_cast<std::byte*>(const_cast<void*>(buffer)) +
+                          layout.at(first, 0, plane * layout.points) * word_bytes,
+                      part.rows(), part.tight_stride() * word_bytes, layout.stride * word_bytes};
   return rows.row_bytes == rows.pitch ? HostRows{rows.start, 1, rows.bytes(), rows.bytes()} : rows;
 }
 
 void upload_rows(Device& device, std::span<CopyLane> lanes, void* to, const HostRows& from) {
-  for_each_piece(device, lanes, from.bytes(), [&](const CopyLane& lane, u64 first, u64 bytes) {
+  if (is_direct(device, from))
+    return copy_directly(device, lanes[0], Device::Direction::to_device, to, from.start,
+                         from.bytes());
+  for_each_portion(device, lanes, from.bytes(), [&](const CopyLane& lane, u64 first, u64 bytes) {
     for_each_run(from, first, bytes, lane.pinned.get(),
-                 [](const void* row, void* piece, u64 size) { std::memcpy(piece, row, size); });
+                 [](const void* row, void* portion, u64 size) { std::memcpy(portion, row, size); });
     device.copy(lane.stream.get(), Device::Direction::to_device,
                 static_cast<std::byte*>(to) + first, lane.pinned.get(), bytes);
     device.synchronize(lane.stream.get());
   });
 }
 
-void download_rows(Device& device, std::span<CopyLane> lanes, const HostRows& to, void* from) {
-  for_each_piece(device, lanes, to.bytes(), [&](const CopyLane& lane, u64 first, u64 bytes) {
+void download_rows(Device& device, std::span<CopyLane> lanes, const HostRows& to,
+                   const void* from) {
+  if (is_direct(device, to))
+    return copy_directly(device, lanes[0], Device::Direction::to_host, to.start, from, to.bytes());
+  for_each_portion(device, lanes, to.bytes(), [&](const CopyLane& lane, u64 first, u64 bytes) {
     device.copy(lane.stream.get(), Device::Direction::to_host, lane.pinned.get(),
-                static_cast<std::byte*>(from) + first, bytes);
+                static_cast<const std::byte*>(from) + first, bytes);
     device.synchronize(lane.stream.get());
     for_each_run(to, first, bytes, lane.pinned.get(),
-                 [](void* row, const void* piece, u64 size) { std::memcpy(row, piece, size); });
+                 [](void* row, const void* portion, u64 size) { std::memcpy(row, portion, size); });
   });
 }
 

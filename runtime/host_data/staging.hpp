@@ -14,9 +14,9 @@ struct HostRows {
   u64 row_bytes;
   u64 pitch;
 
-  /// The members `first` to `first + size` of a buffer's batch.
+  /// The members `first` to `first + size` of a buffer's batch, in one of its planes.
   static HostRows of(const void* buffer, const Strided& layout, unsigned word_bytes, u64 first,
-                     u64 size);
+                     u64 size, u64 plane);
 
   u64 bytes() const { return count * row_bytes; }
 };
@@ -27,8 +27,12 @@ struct CopyLane {
   std::shared_ptr<void> pinned;
 };
 
-/// Both use a thread for each lane, and return when the data has arrived.
+/// Whether the device copies to and from this host memory directly.
+bool is_pinned(Device& device, const void* address);
+
+/// Both return when the data has arrived. Unless it is pinned and has no gaps, they use a thread
+/// for each lane.
 void upload_rows(Device& device, std::span<CopyLane> lanes, void* to, const HostRows& from);
-void download_rows(Device& device, std::span<CopyLane> lanes, const HostRows& to, void* from);
+void download_rows(Device& device, std::span<CopyLane> lanes, const HostRows& to, const void* from);
 
 }  // namespace nttforge

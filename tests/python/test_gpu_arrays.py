@@ -109,3 +109,22 @@ def test_arrays_on_the_wrong_device_are_refused(plan):
         plan(x, out=x.cpu())
     with pytest.raises(nttforge.InvalidInput, match="plan is for another device"):
         nttforge.Context("host").plan(log_n=1)(x[:2])
+
+
+def test_either_side_may_be_on_the_host(plan, data):
+    cupy = pytest.importorskip("cupy")
+    with cupy.cuda.Stream(non_blocking=True):
+        there = plan(data, out=cupy.zeros(data.shape, data.dtype))
+        back = plan(cupy.asarray(data), out=np.zeros_like(data))
+        assert np.array_equal(there.get(), plan(data))
+        assert np.array_equal(back, plan(data))
+
+
+def test_items_on_the_device(gpu, data):
+    cupy = pytest.importorskip("cupy")
+    if gpu.arch == "host":
+        pytest.skip("there is no GPU")
+    plan = gpu.plan(log_n=LOG_N, order="nr")
+    columns = [cupy.asarray(column) for column in data]
+    plan.items((0, column, column) for column in columns)
+    assert np.array_equal(cupy.stack(columns).get(), plan(data))

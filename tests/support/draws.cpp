@@ -23,23 +23,39 @@ std::string Draws::moduli(unsigned log_order, bool allow_basis) {
 }
 
 std::string Draws::unchecked_problem(unsigned max_log_n) {
-  const Op op = pick(values_of<Op>());
+  const Op op =
+      one_in(12) ? Op::reorder : pick(std::array{Op::forward, Op::inverse, Op::lde, Op::multiply});
   const unsigned log_n = one_in(8) ? between(0, 3) : between(2, max_log_n);
   const unsigned log_blowup = op == Op::lde ? between(0, 3) : 0;
-  const bool negacyclic = op != Op::lde && one_in(3);
+  const bool negacyclic = op != Op::lde && op != Op::reorder && one_in(3);
   const bool interleaved = one_in(3);
+  const bool shifts = op != Op::multiply && op != Op::reorder && !negacyclic;
+  const bool call_shift = shifts && one_in(3);
   std::string flags =
       formatted("{} --log-n {} --op {} --batch {} --input-bound {}",
-                moduli(log_n + log_blowup + 1, !interleaved), log_n, name_of(op),
+                moduli(log_n + log_blowup + 1, !interleaved && !call_shift), log_n, name_of(op),
                 pick(std::array{1, 1, 2, 3, 5, 8, log_n < 9 ? 37 : 1}), 1 << between(0, 2));
   if (negacyclic) flags += " --ring negacyclic";
-  if (interleaved) flags += " --layout interleaved";
+  if (interleaved)
+    flags += pick(std::array{" --layout", " --in-layout", " --out-layout"}) +
+             std::string(" interleaved");
   if (op == Op::lde)
     flags += formatted(" --log-blowup {} --lde-from {}", log_blowup,
                        name_of(pick(values_of<LdeFrom>())));
   if (op == Op::multiply) flags += " --form " + name_of(pick(values_of<Form>()));
   if (op != Op::multiply) flags += " --order " + name_of(pick(values_of<Order>()));
-  if (op != Op::multiply && !negacyclic && one_in(2)) flags += formatted(" --shift {}", random_());
+  if (shifts && (call_shift ? !one_in(6) : one_in(2))) flags += formatted(" --shift {}", random_());
+  if (call_shift) flags += " --shift-from call";
+  if (op == Op::lde && one_in(3)) {
+    const unsigned first = between(0, (1U << log_blowup) - 1);
+    flags += formatted(" --cosets {}..{}", first, between(first, (1U << log_blowup) - 1));
+  }
+  if (op == Op::multiply && one_in(3)) flags += " --in2-batch shared";
+  if (op == Op::multiply && one_in(3)) {
+    flags += " --in2-from evaluations";
+  } else if (one_in(5)) {
+    flags += formatted(" --in-length {}", between(1, 1U << log_n));
+  }
 
   const Transform tight = Transform::of(problems_from(parse_flag_line(flags))[0]);
   if (one_in(3)) {
@@ -47,7 +63,8 @@ std::string Draws::unchecked_problem(unsigned max_log_n) {
     flags += formatted(" --in-stride {} --out-stride {}", tight.extent.in_stride + padding,
                        tight.extent.out_stride + (one_in(2) ? padding : between(0, 5)));
   }
-  if (one_in(3)) {  // any odd power of a root has the same order
+  if (op != Op::reorder && !tight.shape.by_coset &&
+      one_in(3)) {  // any odd power of a root has the same order
     std::vector<std::string> roots;
     for (const Limb& limb : tight.limbs) {
       roots.push_back(PrimeField(limb.modulus)
@@ -88,7 +105,7 @@ PassSchedule Draws::pass(const Shape& shape, const Target& target, unsigned star
       .preload = one_in(3),
       .early = target.dependent_launch && one_in(2),
       .evict = shape.words.bytes <= 8 && one_in(3),
-      .vector = shape.words.bytes <= 8 && shape.layout == Layout::contiguous && one_in(2),
+      .vector = shape.words.bytes <= 8 && shape.has_layout(Layout::contiguous) && one_in(2),
       .cu_mode = target.is_rdna && one_in(2)};
   if (bits == 0) pass.stages.resize(walks_of(shape).size());
   const bool recurs = shape.words.step_bits > 1;
@@ -115,7 +132,7 @@ Schedule Draws::schedule(const Shape& shape, const Target& target, unsigned pass
   bool may_pair = shape.words.bytes <= 8 && one_in(2);
   for (unsigned attempt = 1;; ++attempt) {
     may_pair = may_pair && attempt < 200;
-    if (attempt % 300 == 0) ++passes;  // the transform does not fit in so few
+    if (attempt % 300 == 0 && total > 0) ++passes;  // the transform does not fit in so few
     std::set<unsigned> ends{total};
     while (ends.size() < std::min(passes, total)) ends.insert(between(1, total));
     Schedule schedule;

@@ -58,11 +58,11 @@ void OnEachDevice::SetUp() {
 }
 
 testing::AssertionResult OnEachDevice::is_right(const Transform& transform,
-                                                std::string_view schedule) const {
+                                                std::string_view schedule, CallStyle style) const {
   const Choice choice = engine().choose(transform, schedule);
   try {
-    const auto loaded = engine().plan(transform, choice);
-    Workbench bench(engine(), transform, 7);
+    Workbench bench(engine(), transform, 7, style);
+    const auto loaded = bench.plan(schedule);
     check_first_use(*loaded);
     check_layouts(loaded->passes());
     check_everything(bench, Plan(loaded));

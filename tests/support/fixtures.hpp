@@ -46,8 +46,8 @@ class OnEachDevice : public testing::TestWithParam<std::string> {
   Context context() const { return Context(engine_); }
 
   /// Every output word, in place and out of place, and a few against the definition.
-  testing::AssertionResult is_right(const Transform& transform,
-                                    std::string_view schedule = {}) const;
+  testing::AssertionResult is_right(const Transform& transform, std::string_view schedule = {},
+                                    CallStyle style = CallStyle::packed) const;
 
   /// Runs a problem with tight strides on the given elements.
   std::vector<Integer> outputs(const Problem& problem, const std::vector<Integer>& in,

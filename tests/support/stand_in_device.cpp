@@ -174,7 +174,7 @@ class StandIn final : public Device {
       if (name_ == "fill_table")
         return device_.enqueue(stream, {run<TableArguments>(grid, arguments)});
       const auto& pass = *static_cast<const PassArguments*>(arguments);
-      const std::array used{pass.limbs[0].tables, static_cast<const void*>(pass.in.at),
+      const std::array used{pass.limbs[0].limbs[0].tables, static_cast<const void*>(pass.in.at),
                             static_cast<const void*>(pass.via.at)};
       const auto checked = [&device = device_, used, go = run<PassArguments>(grid, arguments)] {
         for (const void* memory : used) ASSERT_TRUE(device.is_live(memory)) << "memory is freed";

@@ -32,16 +32,18 @@ class Benchmark {
         method_(options.method),
         thermometer_(thermometer_of(engine.device()->info())) {}
 
-  BenchResult measure(const Workload& workload, const std::string& schedule) {
+  BenchResult measure(const Workload& workload, const std::string& schedule, CallStyle style) {
     const auto start = std::chrono::steady_clock::now();
     const Transform& transform = workload.transform;
-    Workbench bench(engine_, transform, options_.seed);
-    const auto loaded = engine_.plan(transform, schedule);
-    const Plan plan(loaded);
+    Workbench bench(engine_, transform, options_.seed, style);
+    const auto whole = bench.plan(schedule);
+    const Plan plan(whole);
+    const LoadedPlan& loaded = whole->serving(bench.call());
     Timer timer(bench);
     const bool cold = !options_.hot;
 
-    BenchResult result{workload, plan.schedule(), name_of(plan.source())};
+    BenchResult result{workload, loaded.choice().schedule.to_string(),
+                       name_of(loaded.choice().source)};
     if (!options_.steady) result.temperature_timeout = !settle_temperature(timer, plan);
     result.start_celsius = thermometer_();
     result.timing = options_.steady ? time_steadily(timer, plan)
@@ -51,11 +53,12 @@ class Benchmark {
     result.end_celsius = thermometer_();
     check_latest_output(bench, checked_outputs);
 
-    result.pass_ms = timer.passes(*loaded, cold);
+    result.pass_ms = timer.passes(loaded, cold);
     result.floor_ms = Floor::of(transform, engine_.ceilings()).milliseconds();
-    for (const Pass& pass : loaded->passes())
-      result.physical_bytes += double(estimate(transform, engine_.target(), pass).bytes +
-                                      pass.table_bytes * transform.extent.limbs);
+    for (const Pass& pass : loaded.passes())
+      result.physical_bytes +=
+          double(estimate(transform, engine_.target(), pass).bytes +
+                 pass.table_bytes * pass.planes(transform.shape, transform.extent));
     result.host_seconds =
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     return result;
@@ -122,12 +125,13 @@ int bench_command(const Request& request, const BenchOptions& options) {
   if (options.method.min_gpu_temp > options.method.max_gpu_temp)
     fail("--min-gpu-temp is above --max-gpu-temp");
   const std::vector<Workload> workloads = filtered(request.workloads(), options.filter);
+  const auto style = parse_name<CallStyle>(request.call, "--call");
   BenchFiles files(options.json_out, options.csv_out);
   Engine engine(request.context, Engine::DeviceUse::required);
   if (options.once) {
     for_each_that_fits(workloads, [&](const Workload& workload) {
-      Workbench bench(engine, workload.transform, options.seed);
-      const Plan plan(engine.plan(workload.transform, request.schedule));
+      Workbench bench(engine, workload.transform, options.seed, style);
+      const Plan plan(bench.plan(request.schedule));
       print_line("{}: {}", workload.name, check_samples(bench, plan, checked_outputs));
     });
     return 0;
@@ -138,7 +142,8 @@ int bench_command(const Request& request, const BenchOptions& options) {
   Benchmark benchmark(engine, options);
   std::vector<BenchResult> results;
   for_each_that_fits(workloads, [&](const Workload& workload) {
-    BenchResult& result = results.emplace_back(benchmark.measure(workload, request.schedule));
+    BenchResult& result =
+        results.emplace_back(benchmark.measure(workload, request.schedule, style));
     if (engine.settings().custom_templates) result.source = "custom-template " + result.source;
     if (!files.use_standard_output()) print_result(result);
   });

@@ -35,7 +35,10 @@ struct BenchResult {
   double median() const { return timing.samples.median(); }
   double p95() const { return timing.samples.percentile(95); }
   double per_second(double count) const { return count / median() * 1e3; }
-  u64 items() const { return workload.transform.count() << workload.transform.shape.log_out(); }
+  u64 items() const {
+    return workload.transform.extent.cosets * workload.transform.count()
+           << workload.transform.shape.log_out();
+  }
 };
 
 int bench_command(const Request& request, const BenchOptions& options);

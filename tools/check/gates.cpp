@@ -12,7 +12,7 @@ namespace {
 /// The first and last outputs, and others at random.
 std::vector<Element> sample_outputs(const Transform& transform, unsigned count) {
   const Extent& extent = transform.extent;
-  const u64 size = pow2(transform.shape.log_out());
+  const u64 size = extent.cosets << transform.shape.log_out();
   std::vector<Element> elements{{0, 0, 0}, {extent.batch - 1, extent.limbs - 1, size - 1}};
   std::mt19937_64 random(count);
   while (elements.size() < count) {
@@ -80,7 +80,9 @@ std::string check_arithmetic(Engine& engine, const LoadedPlan& plan) {
   return formatted("{} operations of {} hold on edge values", checked, words.name());
 }
 
-bool shows_root(const Shape& shape) { return shape.log_n > 0 && !shape.walks_twice(); }
+bool shows_root(const Shape& shape) {
+  return total_bits(shape) > 0 && !shape.walks_twice() && !shape.short_input;
+}
 
 // The polynomial X has the values S and S W at the first two points. An inverse turns a 1 at the
 // first point, and one at the second, into two coefficients of X whose ratio is W too.
@@ -120,7 +122,7 @@ std::string check_layouts(const std::vector<Pass>& passes) {
 }
 
 std::string check_deltas(const Engine& engine, const LoadedPlan& plan) {
-  const u64 last = pow2(plan.transform().shape.log_n) - 1;
+  const u64 last = plan.transform().input().points - 1;
   const std::set<u64> positions{0, std::min<u64>(1, last), last / 3, last};
   for (const u64 position : positions) {
     if (const auto mismatch = spot_check(engine, plan, {{position, 1}})) {
@@ -151,7 +153,7 @@ std::string check_everything(Workbench& bench, const Plan& plan) {
   if (!bench.inputs_intact()) fail<Error>("the input was changed");
   const Transform& transform = bench.transform();
   return formatted("all {} outputs equal the CPU's radix-2 transform{}",
-                   transform.count() << transform.shape.log_out(),
+                   transform.extent.cosets * transform.count() << transform.shape.log_out(),
                    in_place ? ", in and out of place" : "");
 }
 

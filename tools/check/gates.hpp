@@ -8,7 +8,8 @@ namespace nttforge {
 std::string check_first_use(const LoadedPlan& plan);
 std::string check_arithmetic(Engine& engine, const LoadedPlan& plan);
 
-/// Whether the root can be read from a few outputs. One walk does not then undo another.
+/// Whether the root can be read from a few outputs. One walk does not then undo another, and the
+/// input can hold X.
 bool shows_root(const Shape& shape);
 std::string check_roots(const Engine& engine, const LoadedPlan& plan);
 

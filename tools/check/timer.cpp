@@ -2,7 +2,8 @@
 
 #include <atomic>
 #include <cmath>
-#include <nlohmann/json.hpp>
+
+#include "runtime/launcher.hpp"
 
 namespace nttforge {
 namespace {
@@ -37,15 +38,15 @@ Timer::Timer(Workbench& bench)
   const double sets =
       std::min(std::ceil(2.2e6 * bench.engine().target().cache_megabytes / bytes), max_buffer_sets);
   while (double(calls_.size()) < sets && device_.info().backend != Backend::host) {
-    calls_.push_back(
-        {.in = copy_of(calls_[0].in.address, transform.input_bytes()),
-         .in2 = copy_of(calls_[0].in2.address, transform.input_bytes()),
-         .out = buffers_.emplace_back(bench.engine().device(), transform.output_bytes()).data()});
+    calls_.push_back(bench.call_on(
+        copy_of(bench.input(), transform.input_bytes()),
+        copy_of(bench.second_input(), transform.second_input_bytes()),
+        buffers_.emplace_back(bench.engine().device(), transform.output_bytes()).data()));
   }
 }
 
 Timer::Graph Timer::record(const Plan& plan, double milliseconds) {
-  bench_.queue().reserve(plan);
+  bench_.queue().reserve(plan, calls_[0]);
   const double one_call = device_.time(
       bench_.stream(), 1, {.work = [&] { bench_.queue().execute(plan, calls_[0]); }})[0];
   const double wanted = std::min(std::ceil(milliseconds / one_call), max_calls_per_graph);
@@ -93,11 +94,11 @@ std::vector<double> Timer::single(const Plan& plan, unsigned samples, bool cold)
 std::vector<double> Timer::passes(const LoadedPlan& plan, bool cold) {
   const CheckedCall call = plan.check(calls_[0], Memory::device).value();
   PendingWork::Entry entry(plan.pending_work(), bench_.stream(), device_.identify(bench_.stream()));
-  const Buffer workspace(bench_.engine().device(), call.workspace_bytes);
+  const Buffer workspace(bench_.engine().device(), call.workspace_bytes());
   const Scratch scratch{workspace.data(), entry.counters()};
   const auto launcher = [&](std::size_t first, std::size_t count) {
     return [&, steps = std::span(call.route.launches).subspan(first, count)] {
-      plan.launch_steps(call, steps, bench_.stream(), scratch);
+      launch(plan, call, steps, bench_.stream(), scratch);
     };
   };
   std::vector<double> times(plan.passes().size());

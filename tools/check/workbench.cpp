@@ -1,21 +1,71 @@
 #include "tools/check/workbench.hpp"
 
 #include <future>
+#include <numeric>
+#include <random>
 
 namespace nttforge {
 
 // Device memory is taken first: a problem that does not fit is refused before any work.
-Workbench::Workbench(Engine& engine, const Transform& transform, u64 seed)
+Workbench::Workbench(Engine& engine, const Transform& transform, u64 seed, CallStyle style)
     : engine_(engine),
       transform_(transform),
       stream_(engine.device()->create_stream()),
       queue_(engine.device(), stream()),
       in_(engine.device(), transform.input_bytes()),
-      in2_(engine.device(), transform.shape.op == Op::multiply ? transform.input_bytes() : 0),
+      in2_(engine.device(), transform.second_input_bytes()),
       out_(engine.device(), transform.output_bytes() + 2 * guard_bytes),
-      operands_(Operands::random(transform, seed)) {
+      operands_(Operands::random(transform, seed)),
+      style_(style),
+      limbs_(transform.extent.limbs),
+      call_(call_on(in_.data(), in2_.data(), output())) {
+  std::iota(limbs_.begin(), limbs_.end(), 0);
   queue_.upload(in_.data(), operands_.in.data(), in_.size());
-  if (in2_.size() > 0) queue_.upload(in2_.data(), operands_.in2.data(), in2_.size());
+  if (in2_.size() > 0) queue_.upload(in2_.data(), operands_.second().data(), in2_.size());
+}
+
+std::shared_ptr<const LoadedPlan> Workbench::plan(std::string_view schedule) const {
+  Transform planned = transform_;
+  if (style_ != CallStyle::packed) {
+    planned = transform_.resized(1, transform_.extent.limbs);
+    planned.given_extent = planned.extent;
+    planned.calls_vary = true;
+  }
+  // Where the plan will hold one schedule alone, that one lists the items.
+  if (style_ == CallStyle::items &&
+      (!schedule.empty() || engine_.target().backend == Backend::host)) {
+    planned.shape.listed_items = few_items;
+    planned.calls_vary = false;
+  }
+  return engine_.plan(planned, schedule);
+}
+
+Call Workbench::call_on(const void* in, const void* in2, void* out) {
+  const Shape& shape = transform_.shape;
+  const Extent& extent = transform_.extent;
+  Call call{in, in2, out, extent.batch, extent.in_stride, extent.out_stride, limbs_};
+  if (shape.call_shift) call.shift = transform_.limbs[0].shift;
+  if (style_ != CallStyle::items) return call;
+
+  const bool is_whole = shape.has_layout(Layout::interleaved) || shape.by_coset;
+  std::vector<Item>& items = item_lists_.emplace_back();
+  for (u64 member = 0; member < (is_whole ? 1 : extent.batch); ++member) {
+    for (unsigned limb = 0; limb < extent.limbs; ++limb) {
+      const auto at = [&](const void* buffer, const Strided& layout) -> void* {
+        if (buffer == nullptr) return nullptr;
+        return static_cast<std::byte*>(const_cast<void*>(buffer)) +
+               layout.at(std::min(member, layout.batch - 1), limb, 0) * shape.words.bytes;
+      };
+      items.push_back({limb, at(in, transform_.input()), at(out, transform_.output()),
+                       at(in2, transform_.second_input())});
+    }
+  }
+  std::ranges::shuffle(items, std::mt19937(items.size()));
+  return {.batch = is_whole ? extent.batch : 1,
+          .in_stride = is_whole ? extent.in_stride : input_of(shape, extent).points,
+          .out_stride = is_whole ? extent.out_stride : pow2(shape.log_out()),
+          .shift = call.shift,
+          .items = items};
 }
 
 void Workbench::compute_reference() {
@@ -57,11 +107,16 @@ std::optional<bool> Workbench::matches_in_place(const Plan& plan) {
   const bool covers_input =
       out.stride == out.tight_stride() && in_.size() <= transform_.output_bytes();
   const bool same_stride = transform_.extent.in_stride == out.stride;
-  if (transform_.shape.log_blowup > 0 ? !covers_input : !same_stride) return std::nullopt;
+  const Shape& shape = transform_.shape;
+  if (shape.log_blowup > 0 ? !covers_input : !same_stride) return std::nullopt;
+  const bool moves_starts =
+      (shape.log_blowup > 0 && style_ == CallStyle::items && transform_.count() > 1) ||
+      (shape.log_blowup == 0 && shape.short_input && shape.rns);
+  if (shape.in_layout != shape.out_layout || shape.by_coset || moves_starts) return std::nullopt;
 
   engine_.device()->fill(stream(), out_.data(), poison, out_.size());
   engine_.device()->copy(stream(), Device::Direction::within, output(), in_.data(), in_.size());
-  queue_.execute(plan, {.in = output(), .in2 = in2_.data(), .out = output()});
+  queue_.execute(plan, call_on(output(), in2_.data(), output()));
   return output_is_expected();
 }
 
@@ -71,7 +126,7 @@ bool Workbench::inputs_intact() {
     queue_.download(now.data(), buffer.data(), buffer.size());
     return now == original;
   };
-  return intact(in_, operands_.in) && (in2_.size() == 0 || intact(in2_, operands_.in2));
+  return intact(in_, operands_.in) && (in2_.size() == 0 || intact(in2_, operands_.second()));
 }
 
 Integer Workbench::read_output(Element element) {

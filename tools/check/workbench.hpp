@@ -1,21 +1,41 @@
 #pragma once
 
+#include <list>
+
 #include "generator/reference/reference.hpp"
 #include "runtime/loaded_plan.hpp"
 
 namespace nttforge {
 
+/// How a transform is planned and called.
+enum class CallStyle {
+  packed,  ///< Through a plan that was made for this very call.
+  open,    ///< Through one that was made with no batch.
+  items,   ///< The same, with each transform as an item. A matrix, or a range of cosets, is one for
+           ///< each limb.
+};
+constexpr auto spellings(CallStyle) { return std::array{"packed", "open", "items"}; }
+
 /// Random operands on a device, and an output buffer between guard words.
 class Workbench {
  public:
-  Workbench(Engine& engine, const Transform& transform, u64 seed);
+  Workbench(Engine& engine, const Transform& transform, u64 seed,
+            CallStyle style = CallStyle::packed);
 
   Engine& engine() const { return engine_; }
   const Transform& transform() const { return transform_; }
   const Operands& operands() const { return operands_; }
   Stream stream() const { return stream_.get(); }
   Queue& queue() { return queue_; }
-  Call call() const { return {.in = in_.data(), .in2 = in2_.data(), .out = output()}; }
+  const void* input() const { return in_.data(); }
+  const void* second_input() const { return in2_.data(); }
+  const Call& call() const { return call_; }
+
+  /// With the best known schedule unless one is given.
+  std::shared_ptr<const LoadedPlan> plan(std::string_view schedule = {}) const;
+
+  /// The same call on other buffers. It lives as long as this does.
+  Call call_on(const void* in, const void* in2, void* out);
 
   /// Puts the CPU's answer on the device, for `matches`.
   void compute_reference();
@@ -48,6 +68,10 @@ class Workbench {
   Buffer expected_;
   Buffer verdict_;
   Operands operands_;
+  CallStyle style_;
+  std::list<std::vector<Item>> item_lists_;
+  std::vector<unsigned> limbs_;  ///< Listed, so that a plan with more of them can serve too.
+  Call call_;
   std::shared_ptr<Function> compare_;
 };
 

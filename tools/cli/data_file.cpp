@@ -69,13 +69,14 @@ u64 read_binary(const std::string& path, Words& words) {
 
 u64 file_elements(const Strided& layout) { return layout.rows() * layout.stride; }
 
-Words read_input(const std::string& path, Format format, const Transform& transform) {
-  Words words(file_elements(transform.input()), transform.shape.words.bytes);
-  const InputRange range(transform.shape, transform.input(), transform.limbs);
+Words read_input(const std::string& path, Format format, const Transform& transform,
+                 const Strided& layout) {
+  Words words(file_elements(layout), transform.shape.words.bytes);
+  const InputRange range(transform.shape, layout, transform.limbs);
   const u64 count =
       format == Format::text ? read_numbers(path, range, words) : read_binary(path, words);
   // The last row may come without its padding.
-  if (count != words.size() && count != transform.input().span()) {
+  if (count != words.size() && count != layout.span()) {
     fail("{} holds {} values, and this problem takes {}", path, count, words.size());
   }
   return words;

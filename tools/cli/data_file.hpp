@@ -15,7 +15,8 @@ constexpr auto spellings(Format) { return std::array{"text", "bin"}; }
 u64 file_elements(const Strided& layout);
 
 /// Throws InvalidInput, with the position, for a wrong count or, in text, a value out of range.
-Words read_input(const std::string& path, Format format, const Transform& transform);
+Words read_input(const std::string& path, Format format, const Transform& transform,
+                 const Strided& layout);
 
 void write_output(OutputFile& file, Format format, const Words& words);
 

@@ -33,14 +33,14 @@ Files kernel_files(const Request& request, Product product) {
   const Target& target = engine.target();
 
   Files files;
-  const std::vector<Kernel> kernels =
-      plan_kernels(transform.shape, target, engine.choose(transform, request.schedule).schedule);
-  for (const Kernel& kernel : kernels) {
-    const std::string role =
-        &kernel == &kernels.back() ? "setup" : formatted("pass{}", files.size() + 1);
+  const auto add = [&](const std::string& role, const Kernel& kernel) {
     files.emplace_back(formatted("{}_{}.{}", role, kernel.name, extension(product, target.backend)),
                        contents(engine, kernel, product));
-  }
+  };
+  for (const Kernel& kernel :
+       pass_kernels(transform.shape, target, engine.choose(transform, request.schedule).schedule))
+    add(formatted("pass{}", files.size() + 1), kernel);
+  add("setup", table_kernel(transform.shape.words, target));
   return files;
 }
 

@@ -28,8 +28,8 @@ class CommandLine {
     };
     add_tune();
     add_run();
-    with_suite(on_problem("verify", "Check plans against the CPU",
-                          [this] { return verify_command(request_); }));
+    with_call(with_suite(on_problem("verify", "Check plans against the CPU",
+                                    [this] { return verify_command(request_); })));
     add_bench();
     add_explain();
     add_emit();
@@ -122,6 +122,13 @@ class CommandLine {
     return sub;
   }
 
+  void with_call(CLI::App& sub) {
+    sub.add_option("--call", request_.call,
+                   "packed (default); open, through a plan made with no batch; or items, one for "
+                   "each transform")
+        ->type_name("STYLE");
+  }
+
   void add_tune() {
     CLI::App& sub = with_suite(on_problem("tune", "Sweep variants and store the winners",
                                           [this] { return tune_command(request_, tune_); }));
@@ -159,6 +166,7 @@ class CommandLine {
   void add_bench() {
     CLI::App& sub = with_suite(
         on_problem("bench", "Time plans", [this] { return bench_command(request_, bench_); }));
+    with_call(sub);
     auto* const hot =
         sub.add_flag("--hot", bench_.hot, "Time each call without clearing the cache first");
     auto* const steady = sub.add_flag("--steady", bench_.steady,

@@ -20,7 +20,8 @@ int run_command(const Request& request, const RunOptions& options) {
   std::array<Words, 2> in;
   auto reading = std::async(std::launch::async, [&] {
     for (std::size_t i = 0; i < operands; ++i)
-      in.at(i) = read_input(options.inputs[i], format, transform);
+      in.at(i) = read_input(options.inputs[i], format, transform,
+                            i == 0 ? transform.input() : transform.second_input());
   });
   Engine engine(request.context, Engine::DeviceUse::required);
   reading.get();
@@ -30,7 +31,7 @@ int run_command(const Request& request, const RunOptions& options) {
   const Strided output = transform.output();
   const bool padded = output.stride != output.tight_stride();
   const bool in_place =
-      !padded && file_elements(output) == in[0].size() && transform.shape.log_blowup == 0;
+      !padded && file_elements(output) == in[0].size() && transform.shape.has_alike_sides();
   Words separate(in_place ? 0 : file_elements(output), transform.shape.words.bytes);
   if (padded) separate.fill_bytes(0);
   const Words& result = in_place ? in[0] : separate;

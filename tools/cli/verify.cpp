@@ -18,21 +18,22 @@ bool passes(std::string_view gate, const std::function<std::string()>& check) {
   }
 }
 
-bool verify(Engine& engine, const Workload& workload, const std::string& schedule) {
+bool verify(Engine& engine, const Workload& workload, const Request& request) {
   const Transform& transform = workload.transform;
-  Workbench bench(engine, transform, 2);
+  Workbench bench(engine, transform, 2, parse_name<CallStyle>(request.call, "--call"));
   const unsigned compiled_before = engine.cache().compilations();
-  const auto loaded = engine.plan(transform, schedule);
-  const Plan plan(loaded);
+  const auto whole = bench.plan(request.schedule);
+  const Plan plan(whole);
+  const LoadedPlan& loaded = whole->serving(bench.call());
   print_line("{} on {}: {} plan, {} kernels compiled\n  {}", workload.name, engine.target().arch,
-             name_of(plan.source()), engine.cache().compilations() - compiled_before,
-             plan.schedule());
+             name_of(loaded.choice().source), engine.cache().compilations() - compiled_before,
+             loaded.choice().schedule.to_string());
   const std::array results{
-      passes("first use", [&] { return check_first_use(*loaded); }),
-      passes("arithmetic", [&] { return check_arithmetic(engine, *loaded); }),
-      !shows_root(transform.shape) || passes("root", [&] { return check_roots(engine, *loaded); }),
-      passes("layouts", [&] { return check_layouts(loaded->passes()); }),
-      passes("deltas", [&] { return check_deltas(engine, *loaded); }),
+      passes("first use", [&] { return check_first_use(loaded); }),
+      passes("arithmetic", [&] { return check_arithmetic(engine, loaded); }),
+      !shows_root(transform.shape) || passes("root", [&] { return check_roots(engine, loaded); }),
+      passes("layouts", [&] { return check_layouts(loaded.passes()); }),
+      passes("deltas", [&] { return check_deltas(engine, loaded); }),
       passes("samples", [&] { return check_samples(bench, plan, direct_samples); }),
       passes("full", [&] { return check_everything(bench, plan); })};
   return !contains(results, false);
@@ -46,7 +47,7 @@ int verify_command(const Request& request) {
   std::size_t passed = 0;
   std::size_t tried = 0;
   for_each_that_fits(workloads, [&](const Workload& workload) {
-    passed += verify(engine, workload, request.schedule) ? 1 : 0;
+    passed += verify(engine, workload, request) ? 1 : 0;
     ++tried;
   });
   print_line("verified {} of {}", passed, tried);

@@ -14,6 +14,7 @@ struct Request {
   FlagValues flags;
   std::string suite;
   std::string schedule;
+  std::string call = "packed";  ///< A CallStyle.
 
   /// From the flags or the suite, else from the suite `fallback`.
   std::vector<Workload> workloads(const std::string& fallback = {}) const;

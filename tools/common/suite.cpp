@@ -86,13 +86,14 @@ std::vector<Workload> workloads_from(const FlagValues& flags, const std::string&
   const std::vector<Problem> problems = problems_from(flags);
   std::vector<Workload> workloads;
   for (const Problem& problem : problems) {
-    const Transform transform = Transform::of(problem);
+    Transform transform = Transform::of(problem);
+    const bool calls_vary = std::exchange(transform.calls_vary, false);
     FlagValues own = flags;
     own["--log-n"] = std::to_string(problem.log_n);
     const std::string numbered =
         problems.size() == 1 ? name : formatted("{}-{}", name, problem.log_n);
     workloads.push_back(
-        {name.empty() ? transform.describe() : numbered, transform, flag_line(own)});
+        {name.empty() ? transform.describe() : numbered, transform, flag_line(own), calls_vary});
   }
   return workloads;
 }

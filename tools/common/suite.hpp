@@ -7,7 +7,8 @@ namespace nttforge {
 struct Workload {
   std::string name;
   Transform transform;
-  std::string flags;  ///< For this one size.
+  std::string flags;        ///< For this one size.
+  bool calls_vary = false;  ///< In a library. A command knows its call, so `transform` says no.
 };
 
 /// An empty `name` is made up from the problem.

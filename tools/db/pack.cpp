@@ -19,8 +19,9 @@ void add_code(TuningDb& pack, Engine& builder, const Transform& transform,
   std::vector<PackedCode> codes;
   for (const WordClass& words : transform.shape.words.for_all_primes_of(bits)) {
     shape.words = words;
-    for (const Kernel& kernel : plan_kernels(shape, builder.target(), schedule))
+    for (const Kernel& kernel : pass_kernels(shape, builder.target(), schedule))
       codes.push_back(builder.code(kernel));
+    codes.push_back(builder.code(table_kernel(words, builder.target())));
   }
   pack.atomically([&] {
     for (const PackedCode& code : codes) pack.add_code(code);
@@ -36,7 +37,7 @@ void add_plan(TuningDb& pack, Engine& builder, const Transform& transform, const
 }
 
 /// The user's winners and, for the problems asked for, whatever the loader picks.
-void fill(TuningDb& pack, Engine& builder, const Engine& chooser, const Request& request,
+void fill(TuningDb& pack, Engine& builder, Engine& chooser, const Request& request,
           const std::vector<Record>& winners) {
   std::vector<Workload> workloads;
   if (!request.flags.empty() || !request.suite.empty()) workloads = request.workloads();
@@ -60,8 +61,16 @@ void fill(TuningDb& pack, Engine& builder, const Engine& chooser, const Request&
     chooser.try_choices(workload.transform, {}, [&](const Choice& choice) {
       // A pack holds no probes, so its loader will go by the listed speeds.
       const Target listed = Target::named(chooser.target().arch);
-      add_plan(pack, builder, workload.transform,
-               choice.record ? choice : heuristic_choice(workload.transform, listed));
+      const Choice own = choice.record ? choice : heuristic_choice(workload.transform, listed);
+      add_plan(pack, builder, workload.transform, own);
+      Transform open = workload.transform;
+      open.calls_vary = workload.calls_vary;
+      for (const auto& [other, listed_items] :
+           chooser.call_sizes(open, listed, own.schedule).others) {
+        Transform listing = workload.transform;
+        listing.shape.listed_items = listed_items;
+        add_plan(pack, builder, listing, other);
+      }
     });
   }
 }

@@ -56,7 +56,8 @@ ordered_json describe_kernel(Engine& engine, const Transform& transform, const P
       {"schedule", pass.schedule.to_string()},
       {"legs", describe_legs(pass)},
       {"launches", totals.launches},
-      {"blocks", pass.blocks(transform.extent.batch) * transform.extent.limbs},
+      {"blocks",
+       pass.blocks(transform.extent.batch) * pass.planes(transform.shape, transform.extent)},
       {"threads", kernel.threads},
       {"registers", resources.registers},
       {"lds_bytes", kernel.lds_bytes},
@@ -67,7 +68,7 @@ ordered_json describe_kernel(Engine& engine, const Transform& transform, const P
       {"exchanges", u64(work.exchanges * double(pow2(pass.first().tile.loop_bits)))},
       {"bank_conflicts", work.bank_conflicts},
       {"data_bytes", cost.bytes},
-      {"table_bytes", pass.table_bytes * transform.extent.limbs},
+      {"table_bytes", pass.table_bytes * pass.planes(transform.shape, transform.extent)},
       {"per_launch",
        {{"waves", totals.waves},
         {"dram_bytes", totals.dram_bytes},
@@ -106,8 +107,10 @@ ordered_json describe_choice(Engine& engine, const Request& request, const Trans
   double milliseconds = 0;
   for (const ordered_json& kernel : kernels) milliseconds += kernel["estimated_ms"].get<double>();
   const auto workspace = [&](bool in_place) {
-    return Route::of(transform.shape, passes, in_place)
-        .workspace_bytes(transform.shape, transform.extent);
+    const Route route = Route::of(transform.shape, passes, in_place);
+    Extent slice = transform.extent;
+    slice.batch = route.slice(transform.shape, slice, in_place);
+    return route.workspace_bytes(transform.shape, slice);
   };
   const Floor floor = Floor::of(transform, engine.ceilings());
   return {{"problem", transform.describe()},

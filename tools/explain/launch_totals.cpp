@@ -19,7 +19,7 @@ double trips_between_legs(const Target& target, double live_bytes) {
 LaunchTotals LaunchTotals::of(const Transform& transform, const Target& target, const Pass& pass) {
   const Extent& extent = transform.extent;
   const Tile& tile = pass.first().tile;
-  const u64 tiles = pass.tiles(extent.batch) * extent.limbs;
+  const u64 tiles = pass.tiles(extent.batch) * pass.planes(transform.shape, extent);
   const Work work = Work::of(transform, target, pass);
   const Traffic traffic = Traffic::of(transform, target, pass, work);
 

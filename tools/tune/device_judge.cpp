@@ -89,9 +89,8 @@ class DeviceJudge final : public Judge {
       if (!function) function = engine_.device()->load(kernel, code);
       functions.push_back(function);
     }
-    functions.push_back(fill_);
-    return Plan(
-        std::make_shared<LoadedPlan>(engine_, transform_, Choice{candidate.schedule}, functions));
+    return Plan(std::make_shared<LoadedPlan>(engine_, transform_, Choice{candidate.schedule},
+                                             LoadedKernels{functions, fill_}));
   }
 
   Engine& engine_;

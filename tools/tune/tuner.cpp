@@ -99,8 +99,8 @@ class TuningRun {
 
   /// Starts from stored plans and the best estimates, and takes over this very set-up's trials.
   void seed_and_resume() {
-    const std::vector<Choice> stored =
-        stored_choices(workload_.transform, engine_.target(), engine_.model(), engine_.settings());
+    const std::vector<Choice> stored = engine_.stored_plans(workload_.transform.shape)
+                                           .choices(workload_.transform, engine_.settings().warn);
     if (!stored.empty() && space_.contains(stored[0].schedule)) incumbent_ = stored[0].schedule;
     for (const Choice& choice : stored) search_.seed(choice.schedule);
     search_.seed(space_.heuristic());

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <compare>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -22,8 +21,12 @@ struct Integer {
   unsigned bit_width() const;
   bool bit(unsigned index) const { return ((words[index / 64] >> (index % 64)) & 1) != 0; }
 
-  friend bool operator==(const Integer&, const Integer&) = default;
-  friend std::strong_ordering operator<=>(const Integer& a, const Integer& b);
+  friend bool operator<(const Integer& a, const Integer& b);
+  friend bool operator>(const Integer& a, const Integer& b) { return b < a; }
+  friend bool operator<=(const Integer& a, const Integer& b) { return !(b < a); }
+  friend bool operator>=(const Integer& a, const Integer& b) { return !(a < b); }
+  friend bool operator==(const Integer& a, const Integer& b) { return a.words == b.words; }
+  friend bool operator!=(const Integer& a, const Integer& b) { return !(a == b); }
 
   // These wrap around at 2^256.
   friend Integer operator+(const Integer& a, const Integer& b);

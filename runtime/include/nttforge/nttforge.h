@@ -21,7 +21,7 @@ extern "C" {
 typedef struct nttforge_context nttforge_context; /* One device. Shared freely among threads. */
 typedef struct nttforge_plan nttforge_plan;       /* Code and tables. Shared freely. */
 typedef struct nttforge_queue nttforge_queue;     /* A stream. One thread at a time. */
-typedef struct nttforge_buffer nttforge_buffer;   /* Device memory. */
+typedef struct nttforge_buffer nttforge_buffer;   /* Device memory, or pinned host memory. */
 
 typedef enum nttforge_status {
   NTTFORGE_OK = 0,
@@ -39,10 +39,12 @@ typedef struct nttforge_error {
 #define NTTFORGE_ENUMERATOR(name, c_name, ...) NTTFORGE_##c_name,
 enum { NTTFORGE_DEFAULT_FIELD, NTTFORGE_FIELDS(NTTFORGE_ENUMERATOR) }; /* NTTFORGE_GOLDILOCKS... */
 #undef NTTFORGE_ENUMERATOR
-enum { NTTFORGE_FORWARD = 1, NTTFORGE_INVERSE, NTTFORGE_LDE, NTTFORGE_MULTIPLY };
+enum { NTTFORGE_FORWARD = 1, NTTFORGE_INVERSE, NTTFORGE_LDE, NTTFORGE_MULTIPLY, NTTFORGE_REORDER };
 enum { NTTFORGE_CYCLIC = 1, NTTFORGE_NEGACYCLIC };
 enum { NTTFORGE_NN = 1, NTTFORGE_NR, NTTFORGE_RN, NTTFORGE_RR };
 enum { NTTFORGE_FROM_COEFFICIENTS = 1, NTTFORGE_FROM_EVALUATIONS };
+enum { NTTFORGE_FROM_PLAN = 1, NTTFORGE_FROM_CALL };
+enum { NTTFORGE_OWN = 1, NTTFORGE_SHARED };
 enum { NTTFORGE_CONTIGUOUS = 1, NTTFORGE_INTERLEAVED };
 enum { NTTFORGE_PLAIN = 1, NTTFORGE_MONTGOMERY };
 enum {
@@ -104,7 +106,22 @@ typedef struct nttforge_problem {
   size_t root_count;
   const nttforge_integer* shift;
   const char* schedule; /* Null for the best known. */
+  uint64_t in_length;
+  uint64_t first_coset;
+  uint64_t coset_count; /* 0 for an LDE's whole output, in its usual order. */
+  uint32_t in_layout;
+  uint32_t out_layout;
+  uint32_t shift_from;
+  uint32_t in2_from;
+  uint64_t in2_batch;
 } nttforge_problem;
+
+typedef struct nttforge_item {
+  uint32_t limb;
+  const void* in;
+  void* out;
+  const void* in2;
+} nttforge_item;
 
 typedef struct nttforge_call {
   size_t size;
@@ -117,6 +134,9 @@ typedef struct nttforge_call {
   const uint32_t* limbs; /* Null for all of the plan's. With a count of 0 the call does nothing. */
   size_t limb_count;
   uint64_t exact_batch; /* Set it, and a batch of 0 does nothing, where it would mean the plan's. */
+  const nttforge_integer* shift; /* For a plan whose `shift_from` is NTTFORGE_FROM_CALL. */
+  const nttforge_item* items;    /* In place of the three buffers and `limbs`, unless it is null. */
+  size_t item_count;
 } nttforge_call;
 
 /* Set `size`; the library fills in the rest. The texts live as long as the plan. */
@@ -148,6 +168,10 @@ void nttforge_context_destroy(nttforge_context* context);
 nttforge_status nttforge_plan_create(const nttforge_context* context,
                                      const nttforge_problem* problem, nttforge_plan** plan,
                                      nttforge_error* error);
+/* Makes `count` plans side by side, or none. */
+nttforge_status nttforge_plans_create(const nttforge_context* context,
+                                      const nttforge_problem* const* problems, size_t count,
+                                      nttforge_plan** plans, nttforge_error* error);
 /* The sizes are those of `call`, or of the plan's own problem if that is null. */
 nttforge_status nttforge_plan_describe(const nttforge_plan* plan, const nttforge_call* call,
                                        nttforge_plan_info* info, nttforge_error* error);
@@ -160,7 +184,7 @@ nttforge_status nttforge_queue_create(const nttforge_context* context, void* str
 /* Enqueues a transform of device memory, and returns. It may be captured in a graph. */
 nttforge_status nttforge_queue_execute(nttforge_queue* queue, const nttforge_plan* plan,
                                        const nttforge_call* call, nttforge_error* error);
-/* Transforms host memory, and returns when the output is complete. */
+/* The same with either side in host memory. It returns when the output is complete. */
 nttforge_status nttforge_queue_execute_host(nttforge_queue* queue, const nttforge_plan* plan,
                                             const nttforge_call* call, nttforge_error* error);
 /* Either of these two provides the workspace ahead of a call. `call` may be null. */
@@ -178,6 +202,9 @@ void nttforge_queue_destroy(nttforge_queue* queue);
 
 nttforge_status nttforge_buffer_create(const nttforge_context* context, uint64_t bytes,
                                        nttforge_buffer** buffer, nttforge_error* error);
+/* Host memory that the device copies to and from directly. */
+nttforge_status nttforge_buffer_create_pinned(const nttforge_context* context, uint64_t bytes,
+                                              nttforge_buffer** buffer, nttforge_error* error);
 void* nttforge_buffer_data(const nttforge_buffer* buffer);
 void nttforge_buffer_destroy(nttforge_buffer* buffer);
 

@@ -3,10 +3,10 @@
 
 #include <cstddef>
 #include <functional>
+#include <iterator>
 #include <memory>
 #include <nttforge/problem.hpp>
 #include <optional>
-#include <span>
 #include <string>
 #include <type_traits>
 
@@ -25,29 +25,48 @@ struct Pointer {
   Pointer() = default;
   Pointer(Void* untyped) : address(untyped) {}
 
-  template <class Word>
-  requires(!std::is_void_v<Word> && std::is_convertible_v<Word*, Void*>) Pointer(Word* words)
-      : address(words), word_bytes(sizeof(Word)) {}
+  template <class Word,
+            class = std::enable_if_t<!std::is_void_v<Word> && std::is_convertible_v<Word*, Void*>>>
+  Pointer(Word* words) : address(words), word_bytes(sizeof(Word)) {}
 };
 
-/// A span that tells an empty list from none. It is made from whatever makes a span.
-class LimbList : public std::span<const unsigned> {
+/// A view of an array, a vector or a span, which tells an empty list from none.
+template <class Entry>
+class List {
  public:
-  LimbList() = default;
-  LimbList(const unsigned* first, std::size_t count) : span(first, count), given_(true) {}
+  List() = default;
+  List(const Entry* first, std::size_t count) : first_(first), count_(count), given_(true) {}
 
-  template <class List>
-  requires std::is_convertible_v<const List&, span> LimbList(const List& list)
-      : span(list), given_(true) {}
+  template <class Owner, class = std::enable_if_t<std::is_convertible_v<
+                             decltype(std::data(std::declval<const Owner&>())), const Entry*>>>
+  List(const Owner& owner) : List(std::data(owner), std::size(owner)) {}
 
   bool is_given() const { return given_; }
+  bool empty() const { return count_ == 0; }
+  std::size_t size() const { return count_; }
+  const Entry* data() const { return first_; }
+  const Entry* begin() const { return first_; }
+  const Entry* end() const { return first_ + count_; }
+  const Entry& operator[](std::size_t index) const { return first_[index]; }
 
  private:
+  const Entry* first_ = nullptr;
+  std::size_t count_ = 0;
   bool given_ = false;
 };
 
+using LimbList = List<unsigned>;
+
+/// A transform with buffers of its own, modulo one of the plan's moduli.
+struct Item {
+  unsigned limb = 0;
+  Pointer<const void> in{};
+  Pointer<void> out{};  ///< Either this item's input, or clear of every other buffer of the call.
+  Pointer<const void> in2{};
+};
+
 /// One execution of a plan. Members that are not given, and strides of 0, keep the plan's values.
-/// A call with a batch of 0 or an empty list of limbs does nothing.
+/// A call with a batch of 0 or an empty list does nothing.
 struct Call {
   Pointer<const void> in{};
   Pointer<const void> in2{};  ///< The second operand of `multiply`, laid out like the first.
@@ -55,7 +74,12 @@ struct Call {
   std::optional<std::uint64_t> batch{};
   std::uint64_t in_stride = 0;
   std::uint64_t out_stride = 0;
-  LimbList limbs{};  ///< Which of the plan's moduli the data holds, in order.
+  LimbList limbs{};                ///< Which of the plan's moduli the data holds, in order.
+  std::optional<Integer> shift{};  ///< For a plan with ShiftFrom::call. It may be 1.
+
+  /// In place of `in`, `in2`, `out` and `limbs`. Each holds one transform, or `batch` if that is
+  /// given.
+  List<Item> items{};
 };
 
 /// Where a plan's schedule came from.
@@ -74,7 +98,10 @@ struct Dimensions {
   std::uint64_t batch;
   unsigned limbs;
   unsigned word_bytes;
-  Layout layout;
+  Layout layout;  ///< Of the input.
+  Layout out_layout;
+  std::uint64_t cosets;  ///< 1, unless the problem names a range of them.
+  In2Batch in2_batch;
 };
 
 /// Code and tables. Immutable: copy it and share it among threads freely. Its last copy waits for
@@ -83,6 +110,7 @@ class Plan {
  public:
   explicit Plan(std::shared_ptr<const LoadedPlan> loaded) : loaded_(std::move(loaded)) {}
 
+  /// These three describe the plan's own call. It may hold other schedules for other sizes.
   std::string schedule() const;
   Source source() const;
   std::string reason() const;  ///< A sentence on where the schedule came from.
@@ -103,7 +131,7 @@ class Plan {
   std::shared_ptr<const LoadedPlan> loaded_;
 };
 
-/// Device memory, for programs that have no allocator of their own.
+/// Device memory or pinned host memory, for programs that have no allocator of their own.
 class Buffer {
  public:
   Buffer() = default;
@@ -113,10 +141,13 @@ class Buffer {
   std::uint64_t size() const { return memory_ ? memory_.get_deleter().bytes : 0; }
 
  private:
+  friend class Context;
+
   struct Release {
     std::shared_ptr<Device> device;
     std::uint64_t bytes;
-    void operator()(void* memory) const;
+    std::shared_ptr<void> pinned;
+    void operator()(void* memory);
   };
 
   std::unique_ptr<void, Release> memory_;
@@ -135,8 +166,9 @@ class Queue {
   /// the workspace. It may be captured in a graph, which then has a workspace of its own.
   void execute(const Plan& plan, const Call& call);
 
-  /// Transforms data in host memory, after the stream's earlier work, and returns when it is done.
-  /// The batch may be larger than the device's memory. Input out of range is refused.
+  /// The same with the input, the output or both in host memory. It follows the stream's earlier
+  /// work, and returns when it is done. The batch may be larger than the device's memory. Host
+  /// input that is out of range is refused.
   void execute_host(const Plan& plan, const Call& call);
 
   /// Allocates now what `call` needs, so that it then neither allocates nor waits.
@@ -185,10 +217,17 @@ class Context {
   /// Uses the best known schedule unless one is given, and compiles whatever is not cached.
   Plan plan(const Problem& problem, std::string_view schedule = {}) const;
 
+  /// One for each problem, made side by side.
+  std::vector<Plan> plans(const std::vector<Problem>& problems) const;
+
   /// `stream` is a hipStream_t or cudaStream_t; null is the default stream.
   Queue queue(void* stream = nullptr) const;
 
   Buffer allocate(std::uint64_t bytes) const;
+
+  /// Host memory that the device copies to and from directly.
+  Buffer allocate_pinned(std::uint64_t bytes) const;
+
   std::string arch() const;
   int ordinal() const;  ///< The device's number in HIP or CUDA.
 
