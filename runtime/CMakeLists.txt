@@ -47,6 +47,8 @@ nttforge_library(
 target_include_directories(nttforge_runtime PUBLIC include)
 target_include_directories(nttforge_runtime SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
 target_link_libraries(nttforge_runtime PUBLIC nttforge_tuning_db ${CMAKE_DL_LIBS})
+# The cache tells builds apart by it.
+target_link_options(nttforge_runtime INTERFACE LINKER:--build-id)
 
 # A sanitized kernel needs the sanitizer runtime of the compiler that built its host.
 if(NTTFORGE_SANITIZE)
@@ -67,7 +69,7 @@ add_library(nttforge::nttforge ALIAS nttforge)
 nttforge_settings(nttforge)
 target_link_libraries(nttforge PRIVATE nttforge_tuning_db ${CMAKE_DL_LIBS})
 configure_file(exports.map.in exports.map @ONLY)
-target_link_options(nttforge PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map")
+target_link_options(nttforge PRIVATE LINKER:--build-id "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map")
 target_compile_features(nttforge INTERFACE cxx_std_17)
 file(GLOB headers include/nttforge/* ../generator/include/nttforge/*)
 target_sources(nttforge INTERFACE FILE_SET HEADERS BASE_DIRS include ../generator/include FILES ${headers})

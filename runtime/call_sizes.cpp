@@ -12,7 +12,7 @@ namespace {
 constexpr unsigned log_largest_cell_bytes = 28;  // past this much data, more changes nothing
 constexpr unsigned log_wide_matrix = 9;          // nor do more columns than this
 constexpr unsigned log_largest_bytes = 36;
-constexpr double tolerance = 1.05;
+constexpr double tolerance = 1.03;
 constexpr double column_tolerance =
     1.25;  // few programs list items of one modulus, and all would wait
 

@@ -5,6 +5,7 @@
 #include "generator/parallel.hpp"
 #include "runtime/digest.hpp"
 #include "runtime/system/output_file.hpp"
+#include "runtime/system/shared_library.hpp"
 
 namespace nttforge {
 
@@ -41,7 +42,7 @@ std::optional<std::string> CodeCache::read(const std::filesystem::path& path) co
 
 std::string CodeCache::text(const std::string& key, const std::function<std::string()>& make) {
   if (settings_.cache.empty()) return make();
-  const std::filesystem::path path = settings_.cache / target_.arch / (digest(key) + ".txt");
+  const std::filesystem::path path = settings_.cache / target_.arch / (digest(build_identity() + key) + ".txt");
   if (auto cached = read(path)) return std::move(*cached);
   std::string text = make();
   save(path, digest(text) + text, false);  // a machine with a pack may have no disk to write to

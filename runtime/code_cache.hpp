@@ -32,7 +32,7 @@ class CodeCache {
 
   unsigned compilations() const { return compilations_; }
 
-  /// What `make` gave for `key`, in this process or an earlier one.
+  /// What `make` gave for `key`, in this process or an earlier one of this very build.
   std::string text(const std::string& key, const std::function<std::string()>& make);
 
  private:

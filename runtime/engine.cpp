@@ -1,5 +1,7 @@
 #include "runtime/engine.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include "generator/parallel.hpp"
 #include "runtime/calibration.hpp"
 #include "runtime/devices/discovery.hpp"
@@ -50,7 +52,7 @@ void Engine::warm_up() {
   if (target_.backend == Backend::host) return;
   on_threads(2, [&](u64 task) {
     try {
-      task == 0 ? void(device_->allocate_internal(1)) : void(cache_.compiler());
+      task == 0 ? void(pool_anchor_ = device_->allocate_internal(1)) : void(cache_.compiler());
     } catch (const Error&) {
       return;  // packed code needs no compiler, and a plan that needs either says so
     }
@@ -58,7 +60,7 @@ void Engine::warm_up() {
 }
 
 std::string Engine::toolchain() {
-  return formatted("nttforge {}+{}; {};{}", NTTFORGE_VERSION, settings_.templates_name(),
+  return formatted("nttforge {}+{}; {};{}", NTTFORGE_VERSION, templates_name_,
                    cache_.compiler().version(), device_ ? " " + device_->info().driver : "");
 }
 
@@ -136,6 +138,19 @@ PackedCode Engine::code(const Kernel& kernel) {
   return std::move(*found);
 }
 
+Kernel Engine::cached_kernel(const std::string& key, const std::function<Kernel()>& render) {
+  const std::string text = cache_.text(templates_name_ + key, [&] {
+    const Kernel kernel = render();
+    const nlohmann::json members = std::tie(kernel.name, kernel.threads, kernel.lds_bytes, kernel.wave, kernel.cu_mode, kernel.awaits_input);
+    return members.dump() + '\n' + kernel.source;
+  });
+  Kernel kernel;
+  kernel.source = text.substr(text.find('\n') + 1);
+  std::tie(kernel.name, kernel.threads, kernel.lds_bytes, kernel.wave, kernel.cu_mode, kernel.awaits_input) =
+      nlohmann::json::parse(text.substr(0, text.find('\n'))).get<std::tuple<std::string, unsigned, unsigned, unsigned, bool, bool>>();
+  return kernel;
+}
+
 std::shared_ptr<Function> Engine::load_one(const Kernel& kernel) {
   const std::string key = digest(kernel.source);
   return functions_.get(key, [&] {
@@ -184,8 +199,10 @@ std::shared_ptr<LoadedPlan> Engine::plan(const Transform& transform, Choice choi
   LoadedKernels functions{std::vector<std::shared_ptr<Function>>(passes.size()), nullptr};
   on_threads(kernels.size(), [&](u64 i) {
     const bool is_pass = i < passes.size();
-    kernels[i] = is_pass ? pass_kernel(transform.shape, target_, passes[i])
-                         : table_kernel(transform.shape.words, target_);
+    const std::string part = is_pass ? formatted("{} {}", passes[i].start, passes[i].schedule.to_string(true) + (passes[i].waits() ? " waits" : "")) : "tables";
+    kernels[i] = cached_kernel(transform.shape.code_key() + ' ' + part, [&] {
+      return is_pass ? pass_kernel(transform.shape, target_, passes[i]) : table_kernel(transform.shape.words, target_);
+    });
     (is_pass ? functions.passes[i] : functions.fill) = load_one(kernels[i]);
   });
   auto loaded = std::make_shared<LoadedPlan>(*this, transform, choice, std::move(functions));

@@ -96,6 +96,11 @@ class Engine {
   };
 
   std::optional<PackedCode> packed_code(const Kernel& kernel, const std::string& key) const;
+
+  /// Rendering takes longer than all the rest of making a plan whose code is cached. The result has
+  /// no context.
+  Kernel cached_kernel(const std::string& key, const std::function<Kernel()>& render);
+
   std::shared_ptr<Function> load_one(const Kernel& kernel);
   std::optional<std::string> check_first_use(const LoadedPlan& plan,
                                              const std::vector<Kernel>& kernels);
@@ -105,6 +110,8 @@ class Engine {
   Target target_;
   CodeCache cache_;
   std::shared_ptr<void> setup_stream_;
+  std::string templates_name_ = settings_.templates_name();
+  std::shared_ptr<void> pool_anchor_;  ///< Keeps the first step of the memory pool mapped.
   SharedThings<Function> functions_;
   SharedThings<const Tables> tables_;
   std::mutex mutex_;

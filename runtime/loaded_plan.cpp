@@ -14,8 +14,9 @@ LoadedPlan::LoadedPlan(Engine& engine, Transform transform, Choice choice, Loade
       out_of_place_(Route::of(transform_.shape, passes_, false)),
       in_place_(Route::of(transform_.shape, passes_, true)),
       pending_work_(*device_) {
-  if (transform_.shape.call_shift)
-    shift_entries_.emplace(transform_.shape, transform_.limbs[0].modulus);
+  for (const Pass& pass : passes_) {
+    if (const Shift* shift = pass.shift()) shift_entries_.emplace(transform_, *shift);
+  }
   resident_ = std::make_shared<Resident>(
       Resident{std::move(kernels.passes), Tables::of(engine, transform_, passes_, *kernels.fill)});
 }

@@ -26,11 +26,7 @@ std::string heuristic_key(const Transform& transform, const Target& target) {
                          target.cache_megabytes, target.kept_megabytes,
                          target.adds_per_clock,  target.multiplies_per_clock,
                          double(target.units),   double(target.line_bytes)};
-  const auto costs =
-      std::bit_cast<std::array<double, sizeof(Costs) / sizeof(double)>>(target.costs);
-  return formatted("heuristic {} {} {} {} {} {} {} {} {}", NTTFORGE_VERSION, target.arch,
-                   transform.shape.key(), transform.shape.words.fold_bit, extent.batch,
-                   extent.limbs, extent.cosets, fmt::join(facts, ","), fmt::join(costs, ","));
+  return formatted("heuristic {} {} {} {} {} {} {}", target.arch, transform.shape.key(), transform.shape.words.fold_bit, extent.batch, extent.limbs, extent.cosets, fmt::join(facts, ","));
 }
 
 }  // namespace
@@ -117,9 +113,7 @@ Choice heuristic_choice(const Transform& transform, const Target& target, CodeCa
   const auto search = [&] { return Space(transform, target).heuristic(); };
   const Schedule schedule = known.get(key, [&] {
     if (cache == nullptr) return search();
-    const std::string text = cache->text(key, [&] { return search().to_string(); });
-    const auto cached = if_legal([&] { return Schedule::parse(text); });
-    return cached && is_legal(transform.shape, target, *cached) ? *cached : search();
+    return Schedule::parse(cache->text(key, [&] { return search().to_string(); }));
   });
   return {schedule, Source::heuristic, "nothing like it has been tuned for " + target.arch};
 }

@@ -114,7 +114,7 @@ void time_host_lde(const Context& gpu, unsigned log_n, u64 width) {
   for (std::byte* const in : {static_cast<std::byte*>(pinned.data()), pageable.data()}) {
     std::byte* const out = in + in_bytes;
     std::memset(in, 1, in_bytes + out_bytes);
-    const double copies = median_ms(7, [&] {
+    const double copies = median_ms(5, [&] {
       queue.upload(device_in.data(), in, in_bytes);
       queue.execute(plan, {.in = device_in.data(), .out = device_out.data()});
       queue.download(out, device_out.data(), out_bytes);

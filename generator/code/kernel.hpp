@@ -29,7 +29,7 @@ struct Kernel {
 union PassList {
   std::array<ArgumentsOfLimb<void>, max_limbs> limbs;
   std::array<ArgumentsOfItem<void, void>, 512> items;
-  std::array<std::byte, 8192> bytes;
+  std::array<std::byte, 16384> bytes;
 };
 struct alignas(16) PassArguments : ArgumentsOfPass<void, PassList, 1> {};
 

@@ -91,7 +91,9 @@ struct LegWriter {
       windows.push_back({{"first", first}, {"index", sum_context(shift.placement, entry)}});
       first += pow2(unsigned(window.size()));
     }
-    add("shift", {{"windows", windows}, {"twiddle", steps.write(shift)}});
+    Weights entry{};
+    for (unsigned bit = 0; bit < shift.entry_slots.size(); ++bit) entry.at(shift.entry_slots[bit]) = shift.pieces << bit;
+    add("shift", {{"windows", windows}, {"coset", sum_context(shift.placement, entry)}, {"twiddle", steps.write(shift)}});
   }
 
   void operator()(const Hold& /*hold*/) { add("hold", json::object()); }
@@ -148,14 +150,15 @@ Kernel pass_kernel(const Shape& shape, const Target& target, const Pass& pass) {
       {"field", field_context(shape.words)},
       {"max_limbs", declared_limbs(shape)},
       {"lists_items", shape.listed_items > 0},
-      {"shift_entries",
-       pass.shift() != nullptr ? json(std::max<u64>(1, pass.shift()->window_entries())) : json()},
+      {"shift", nullptr},
       {"lds_elements", pass.lds_bytes / shape.words.bytes},
       {"two_legs", pass.has_two_legs()},
       {"waits", pass.waits()},
       {"chunk_counters", chunk_counters},
       {"chunk_tiles", pass.first().tile.adjacent_strands() ? json() : json(pass.chunk_tiles(1))},
       {"operations", json::array()}};
+  if (const Shift* shift = pass.shift())
+    context["shift"] = {{"registers", shift->register_entries()}, {"windows", std::max<u64>(1, shift->window_entries())}};
   for (const Leg& leg : pass.legs) {
     LegWriter writer{shape, pass, leg, context["operations"]};
     writer.add("leg", tile_context(leg.tile))

@@ -28,9 +28,11 @@ class StepWriter {
   unsigned write(const Shift& shift) {
     const unsigned of_thread = twiddles_++;
     for (unsigned reg = 0; reg < 1U << shift.placement.registers.size(); ++reg) {
-      if (!shift.windows.empty()) arithmetic_.twist(reg, of_thread, false);
-      if (shift.placement.offset(shift.exponents, reg) != 0)
-        arithmetic_.twist(reg, define({{"kind", "shift"}, {"reg", reg}}, 1, false), false);
+      const bool has_own = shift.placement.offset(shift.exponents, reg) != 0;
+      if (!shift.windows.empty()) arithmetic_.twist(reg, of_thread, shift.feeds_transform && !has_own);
+      if (!has_own) continue;
+      const nlohmann::json entry{{"kind", "shift"}, {"entry", reg * shift.pieces}, {"pieces", shift.pieces}};
+      arithmetic_.twist(reg, define(entry, 1, false), shift.feeds_transform);
     }
     return of_thread;
   }

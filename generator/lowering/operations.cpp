@@ -49,21 +49,6 @@ struct Lister {
     return second_operand(view);
   }
 
-  /// Before a walk, slot s holds bit s of a coefficient's index. After one, they are reversed.
-  Shift shift(const Placement& placement, bool after_walk) const {
-    // A launch's arguments must have room for the entries.
-    const bool is_cramped = shape.words.bytes > 8 && target.argument_bytes < 8192;
-    Shift shift{placement, {}, {}};
-    for (Slot slot = 0; slot < shape.log_n; ++slot) {
-      shift.exponents.at(slot) = 1U << (after_walk ? shape.log_n - 1 - slot : slot);
-      if (placement.in_registers(slot)) continue;
-      if (shift.windows.empty() || shift.windows.back().size() == (is_cramped ? 3 : 4))
-        shift.windows.emplace_back();
-      shift.windows.back().push_back(slot);
-    }
-    return shift;
-  }
-
   MemoryAccess access(const View& view, const Placement& placement) const {
     return {view, placement,
             view.is_short || view.layout == Layout::interleaved
@@ -111,12 +96,10 @@ struct Lister {
                  tile.is_first() ? shape.input_bound : rest_bound(tile.first_stage(), false)});
       }
       if (exchanges) add(Get{barrier_between(previous, phase.placement), phase.placement});
-      const bool shifts = phase.stage && shape.call_shift && shape.log_n > 0;
-      const bool inverts = shifts && phase.stage->walk.inverse;
-      if (shifts && !inverts && !shape.from_evaluations && phase.stage->starts_walk())
-        add(shift(phase.placement, false));
+      const std::optional<Shift> shift = Shift::of(shape, target, phase, pass.pieces);
+      if (shift && !phase.stage->walk.inverse) add(*shift);
       for (const Step& step : steps[index]) add(step);
-      if (inverts && phase.stage->ends_walk()) add(shift(phase.placement, true));
+      if (shift && phase.stage->walk.inverse) add(*shift);
     }
   }
 
@@ -152,7 +135,7 @@ void Leg::list_operations(const Shape& shape, const Target& target, const PassSc
   if (is_second) from.hint = Hint::fresh;
   if (pass.has_two_legs()) (is_second ? from : to).buffer = "via";
   operations.reserve(12 * tile.phases.size());
-  Lister{shape, target, pass, *this, steps_of(shape, tile, pass.pieces, tables)}.list(from, to);
+  Lister{shape, target, pass, *this, steps_of(shape, target, tile, pass.pieces, tables)}.list(from, to);
 }
 
 }  // namespace nttforge

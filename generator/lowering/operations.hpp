@@ -8,6 +8,7 @@
 #include <variant>
 
 #include "generator/lowering/lds_layout.hpp"
+#include "generator/lowering/shift.hpp"
 #include "generator/lowering/twists.hpp"
 
 namespace nttforge {
@@ -64,21 +65,6 @@ struct StartStage : Phase {};
 struct Reduce {
   unsigned bound;
   const char* purpose;  ///< Completes "Reduce ..., as".
-};
-
-/// Multiplies each coefficient by the call's shift to the power of its index. That power is a
-/// product of entries from the arguments: one of `registers`, and one of each of the `windows` on
-/// the other slots. For index 0b110110 and windows of two slots, it is S^0b110000 S^0b0100 S^0b10.
-struct Shift {
-  Placement placement;
-  Weights exponents;
-  std::vector<Slots> windows;
-
-  u64 window_entries() const {
-    u64 entries = 0;
-    for (const Slots& window : windows) entries += pow2(unsigned(window.size()));
-    return entries;
-  }
 };
 
 struct Hold {};      ///< Keeps a copy of the registers.

@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "generator/lowering/shift.hpp"
+
 namespace nttforge {
 namespace {
 
@@ -121,9 +123,11 @@ struct TwistBuilder {
 
   std::vector<Step> stage_steps(const Phase& phase) {
     const StageSpan& stage = *phase.stage;
-    const auto outer = phase.twiddles == Twiddles::product && stage.bits > 0
-                           ? outer_bits(stage, phase.placement)
-                           : std::vector<WeightedSlot>{};
+    const std::optional<Shift> shift = Shift::of(shape, target, phase, pieces);
+    const bool is_twisted_by_shift = shift && shift->coset_twist;
+    std::vector<WeightedSlot> outer;
+    if (phase.twiddles == Twiddles::product && stage.bits > 0) outer = outer_bits(stage, phase.placement);
+    if (is_twisted_by_shift) outer = theta_bits(stage);
     std::vector<Step> steps;
     unsigned done = 0;
     do {
@@ -132,7 +136,7 @@ struct TwistBuilder {
       done += bits;
     } while (done < stage.bits);
 
-    if (!outer.empty()) {
+    if (!outer.empty() && !is_twisted_by_shift) {
       Step twist{.powers = power_bits(stage), .tables = {}, .has_butterflies = false};
       add_table(twist, {.walk = stage.walk, .bits = {}}, outer, phase.placement);
       steps.insert(stage.walk.twists_last() ? steps.end() : steps.begin(), twist);
@@ -141,6 +145,7 @@ struct TwistBuilder {
   }
 
   const Shape& shape;
+  const Target& target;
   const Tile& tile;
   unsigned pieces;
   std::vector<Table>& tables;
@@ -148,9 +153,9 @@ struct TwistBuilder {
 
 }  // namespace
 
-std::vector<std::vector<Step>> steps_of(const Shape& shape, const Tile& tile, unsigned pieces,
+std::vector<std::vector<Step>> steps_of(const Shape& shape, const Target& target, const Tile& tile, unsigned pieces,
                                         std::vector<Table>& tables) {
-  TwistBuilder builder{shape, tile, pieces, tables};
+  TwistBuilder builder{shape, target, tile, pieces, tables};
   std::vector<std::vector<Step>> steps;
   for (const Phase& phase : tile.phases)
     steps.push_back(phase.stage ? builder.stage_steps(phase) : std::vector<Step>{});

@@ -146,6 +146,10 @@ std::string Shape::key() const {
   return text;
 }
 
+std::string Shape::code_key() const {
+  return formatted("{} {} {} {} {} {}", key(), words.fold_bit, words.fold_slack, listed_items, input_bound, root_exponent);
+}
+
 Shape Shape::plainer() const {
   Shape plain = *this;
   plain.shifted = shifted || call_shift;

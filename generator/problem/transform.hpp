@@ -57,6 +57,9 @@ struct Shape {
   /// The members that change the best schedule. Databases store this text.
   std::string key() const;
 
+  /// With every other member too.
+  std::string code_key() const;
+
   /// The shape whose schedules serve this one until it is tuned itself.
   Shape plainer() const;
 };

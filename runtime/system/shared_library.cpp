@@ -3,22 +3,24 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <span>
+
 #include "runtime/system/files.hpp"
 
 namespace nttforge {
 namespace {
 
-/// Beside the bin or lib folder that holds this code. A build tree links it to what set-up fetched.
-std::filesystem::path bundled_folder() {
+/// The program or library that holds this code.
+std::filesystem::path own_file() {
   Dl_info symbol{};
   link_map* module = nullptr;
-  dladdr1(reinterpret_cast<void*>(&bundled_folder), &symbol, reinterpret_cast<void**>(&module),
+  dladdr1(reinterpret_cast<void*>(&own_file), &symbol, reinterpret_cast<void**>(&module),
           RTLD_DL_LINKMAP);
   const bool is_program = *module->l_name == '\0';
-  const auto file =
-      std::filesystem::weakly_canonical(is_program ? "/proc/self/exe" : module->l_name);
-  return file.parent_path().parent_path() / "libexec/nttforge";
+  return std::filesystem::weakly_canonical(is_program ? "/proc/self/exe" : module->l_name);
 }
+
+std::filesystem::path bundled_folder() { return own_file().parent_path().parent_path() / "libexec/nttforge"; }
 
 Places places_of(const char* variable, const char* usual, const char* within, const char* bundled) {
   Places places{"", std::filesystem::path(usual) / within, bundled_folder() / bundled};
@@ -68,6 +70,26 @@ std::vector<std::string> loaded_libraries(std::string_view prefix) {
     return !path.filename().native().starts_with(prefix);
   });
   return paths;
+}
+
+// The linker's digest of the loaded image. The file on disk may have been replaced since.
+const std::string& build_identity() {
+  static const std::string identity = [] {
+    std::string found;
+    const auto look = [](dl_phdr_info* module, std::size_t /*size*/, void* result) {
+      const std::span segments(module->dlpi_phdr, module->dlpi_phnum);
+      const auto own = reinterpret_cast<std::uintptr_t>(&own_file) - module->dlpi_addr;
+      if (std::ranges::none_of(segments, [&](const auto& part) { return own - part.p_vaddr < part.p_memsz; })) return 0;
+      for (const auto& part : segments) {
+        // NOLINTNEXTLINE(*-int-to-ptr)
+        if (part.p_type == PT_NOTE) static_cast<std::string*>(result)->append(reinterpret_cast<const char*>(module->dlpi_addr + part.p_vaddr), part.p_memsz);
+      }
+      return 1;
+    };
+    dl_iterate_phdr(look, &found);
+    return found;
+  }();
+  return identity;
 }
 
 Places rocm_places() { return places_of("ROCM_PATH", "/opt/rocm", "lib", "rocm/lib"); }

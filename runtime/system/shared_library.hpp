@@ -30,6 +30,9 @@ class SharedLibrary {
 /// The paths of the libraries in this process whose file names start with `prefix`, oldest first.
 std::vector<std::string> loaded_libraries(std::string_view prefix);
 
+/// Differs between any two builds of the program or library that holds this code.
+const std::string& build_identity();
+
 /// $ROCM_PATH or $CUDA_HOME, the loader's path, the usual folder, and last what came with nttforge.
 Places rocm_places();
 Places cuda_places();
