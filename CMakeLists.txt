@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(
   nttforge
-  VERSION 0.2.0
+  VERSION 0.3.0
   DESCRIPTION "A code-generating autotuner for number-theoretic transforms on GPUs"
   LANGUAGES C CXX)
 

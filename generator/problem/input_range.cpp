@@ -50,10 +50,10 @@ u64 InputRange::first_too_large(const Word* words, u64 first, u64 end) const {
     if (run.largest != nullptr) {
       Word largest;
       std::memcpy(static_cast<void*>(&largest), run.largest, sizeof(Word));
-      // Counting has no early exit, and so runs in vectors.
       const auto is_too_large = [&](const Word& word) { return word > largest; };
-      if (std::count_if(words + first, words + stop, is_too_large) > 0)
-        return u64(std::find_if(words + first, words + stop, is_too_large) - words);
+      u32 any = 0;  // a loop with no early exit runs in vectors
+      for (u64 i = first; i < stop; ++i) any |= is_too_large(words[i]) ? ~0U : 0U;
+      if (any != 0) return u64(std::find_if(words + first, words + stop, is_too_large) - words);
     }
     first = stop;
   }

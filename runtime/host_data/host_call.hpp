@@ -26,6 +26,7 @@ class HostCall {
   /// Throws InvalidInput if an input on the host holds a value that is out of range.
   void check_values() const;
   u64 checked_bytes() const;
+  bool stages_output() const { return out_is_staged_; }
 
   /// Whether cutting it would only slow its copies, or cannot be done.
   bool prefers_one_part() const;

@@ -9,7 +9,7 @@ namespace nttforge {
 namespace {
 
 constexpr unsigned max_stations = 3;  // one going up, one at work, one coming down
-constexpr unsigned max_lanes = 12;
+constexpr unsigned max_lanes = 16;
 constexpr u64 usual_part_bytes = 32 << 20;
 constexpr u64 strip_bytes = 2048;  // of a matrix's rows; the CPU gathers narrower strips slowly
 constexpr u64 kept_share = 8;      // of the device's memory, between calls; mapping it anew is slow
@@ -17,8 +17,8 @@ constexpr u64 inline_check_bytes = 4 << 20;
 
 /// An address that is only reckoned with.
 std::byte* nowhere() {
-  return reinterpret_cast<std::byte*>(alignof(std::max_align_t));
-}  // NOLINT(*-int-to-ptr)
+  return reinterpret_cast<std::byte*>(alignof(std::max_align_t));  // NOLINT(*-int-to-ptr)
+}
 
 /// Counts the parts that have gone up, in their order.
 class Uploads {
@@ -106,8 +106,10 @@ void HostPipeline::run_parts(HostCall& call, const std::shared_future<void>& val
                                             static_cast<std::byte*>(station.memory.get()));
       call.upload(part, lanes);
       if (!uploads.finish(turn)) return;
-      values_checked.get();
+      // A refused call writes nothing that its caller can see.
+      if (!call.stages_output()) values_checked.get();
       call.transform(part, station.stream.get());
+      values_checked.get();
       call.download(part, lanes);
     }
   };

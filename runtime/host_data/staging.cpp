@@ -1,5 +1,6 @@
 #include "runtime/host_data/staging.hpp"
 
+#include <bit>
 #include <cstring>
 
 #include "generator/parallel.hpp"
@@ -7,8 +8,9 @@
 namespace nttforge {
 namespace {
 
-// Small enough to stay in the CPU's cache between the two copies that each byte takes.
-constexpr u64 portion_bytes = 2 << 20;
+// Each portion costs a wait for the device, and a lane pins as much memory as its portion takes.
+constexpr u64 least_portion_bytes = 1 << 20;
+constexpr u64 most_portion_bytes = 8 << 20;
 
 /// Calls copy(in_rows, in_portion, bytes) for each run that makes up a portion of the gapless
 /// image.
@@ -27,11 +29,16 @@ void for_each_run(const HostRows& rows, u64 first, u64 bytes, void* portion, Cop
 /// Deals the portions of `total` bytes to the lanes: move(lane, first, bytes).
 template <class Move>
 void for_each_portion(Device& device, std::span<CopyLane> lanes, u64 total, Move move) {
+  const u64 portion_bytes =
+      std::clamp(std::bit_floor(total / lanes.size()), least_portion_bytes, most_portion_bytes);
   const u64 threads = std::min<u64>(lanes.size(), ceil_div(total, portion_bytes));
   on_threads(threads, [&](u64 thread) {
     CopyLane& lane = lanes[thread];
     if (!lane.stream) lane.stream = device.create_stream();
-    if (!lane.pinned) lane.pinned = device.allocate_pinned(portion_bytes);
+    if (lane.pinned_bytes < portion_bytes) {
+      lane.pinned = device.allocate_pinned(portion_bytes);
+      lane.pinned_bytes = portion_bytes;
+    }
     for (u64 first = thread * portion_bytes; first < total; first += threads * portion_bytes) {
       stop_if_interrupted();
       move(lane, first, std::min(portion_bytes, total - first));

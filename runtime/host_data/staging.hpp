@@ -25,6 +25,7 @@ struct HostRows {
 struct CopyLane {
   std::shared_ptr<void> stream;
   std::shared_ptr<void> pinned;
+  u64 pinned_bytes = 0;
 };
 
 /// Whether the device copies to and from this host memory directly.
