@@ -89,7 +89,7 @@ class Regions {
     if (first.item != later.item) fail("{} overlaps {}", first.name(), later.name());
     if (first.start != later.start)
       fail("the output overlaps an input without starting where it does");
-    if (shape_.in_layout != shape_.out_layout || shape_.by_coset)
+    if (!shape_.can_work_in_place())
       fail("a call cannot work in place with two layouts, or with a range of cosets");
     const bool is_second =
         first.member == std::string_view("in2") || later.member == std::string_view("in2");

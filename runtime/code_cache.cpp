@@ -42,7 +42,8 @@ std::optional<std::string> CodeCache::read(const std::filesystem::path& path) co
 
 std::string CodeCache::text(const std::string& key, const std::function<std::string()>& make) {
   if (settings_.cache.empty()) return make();
-  const std::filesystem::path path = settings_.cache / target_.arch / (digest(build_identity() + key) + ".txt");
+  const std::filesystem::path path =
+      settings_.cache / target_.arch / (digest(build_identity() + key) + ".txt");
   if (auto cached = read(path)) return std::move(*cached);
   std::string text = make();
   save(path, digest(text) + text, false);  // a machine with a pack may have no disk to write to

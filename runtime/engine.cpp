@@ -141,13 +141,16 @@ PackedCode Engine::code(const Kernel& kernel) {
 Kernel Engine::cached_kernel(const std::string& key, const std::function<Kernel()>& render) {
   const std::string text = cache_.text(templates_name_ + key, [&] {
     const Kernel kernel = render();
-    const nlohmann::json members = std::tie(kernel.name, kernel.threads, kernel.lds_bytes, kernel.wave, kernel.cu_mode, kernel.awaits_input);
+    const nlohmann::json members = std::tie(kernel.name, kernel.threads, kernel.lds_bytes,
+                                            kernel.wave, kernel.cu_mode, kernel.awaits_input);
     return members.dump() + '\n' + kernel.source;
   });
   Kernel kernel;
   kernel.source = text.substr(text.find('\n') + 1);
-  std::tie(kernel.name, kernel.threads, kernel.lds_bytes, kernel.wave, kernel.cu_mode, kernel.awaits_input) =
-      nlohmann::json::parse(text.substr(0, text.find('\n'))).get<std::tuple<std::string, unsigned, unsigned, unsigned, bool, bool>>();
+  std::tie(kernel.name, kernel.threads, kernel.lds_bytes, kernel.wave, kernel.cu_mode,
+           kernel.awaits_input) =
+      nlohmann::json::parse(text.substr(0, text.find('\n')))
+          .get<std::tuple<std::string, unsigned, unsigned, unsigned, bool, bool>>();
   return kernel;
 }
 
@@ -199,9 +202,14 @@ std::shared_ptr<LoadedPlan> Engine::plan(const Transform& transform, Choice choi
   LoadedKernels functions{std::vector<std::shared_ptr<Function>>(passes.size()), nullptr};
   on_threads(kernels.size(), [&](u64 i) {
     const bool is_pass = i < passes.size();
-    const std::string part = is_pass ? formatted("{} {}", passes[i].start, passes[i].schedule.to_string(true) + (passes[i].waits() ? " waits" : "")) : "tables";
+    const std::string part =
+        is_pass
+            ? formatted("{} {}", passes[i].start,
+                        passes[i].schedule.to_string(true) + (passes[i].waits() ? " waits" : ""))
+            : "tables";
     kernels[i] = cached_kernel(transform.shape.code_key() + ' ' + part, [&] {
-      return is_pass ? pass_kernel(transform.shape, target_, passes[i]) : table_kernel(transform.shape.words, target_);
+      return is_pass ? pass_kernel(transform.shape, target_, passes[i])
+                     : table_kernel(transform.shape.words, target_);
     });
     (is_pass ? functions.passes[i] : functions.fill) = load_one(kernels[i]);
   });

@@ -90,7 +90,8 @@ struct Slice {
     PassArguments arguments;
     arguments.in_length = u32(extent.in_length);
     if (shape.call_shift && pass.shift() != nullptr)
-      plan.shift_entries().write(checked.shift, &arguments.limbs[0].bytes.at(shift_entries_offset(shape)));
+      plan.shift_entries().write(checked.shift,
+                                 &arguments.limbs[0].bytes.at(shift_entries_offset(shape)));
 
     const u64 cosets = pass.reaches_output(shape) ? extent.cosets : 1;
     const u64 planes = places() * cosets;

@@ -18,7 +18,8 @@ LoadedPlan::LoadedPlan(Engine& engine, Transform transform, Choice choice, Loade
     if (const Shift* shift = pass.shift()) shift_entries_.emplace(transform_, *shift);
   }
   resident_ = std::make_shared<Resident>(
-      Resident{std::move(kernels.passes), Tables::of(engine, transform_, passes_, *kernels.fill)});
+      Resident{std::move(kernels.passes), Tables::of(engine, transform_, passes_, *kernels.fill),
+               kernels.fill});
 }
 
 void LoadedPlan::add_others(CallSizes sizes,

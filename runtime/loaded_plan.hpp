@@ -34,6 +34,7 @@ class LoadedPlan {
   struct Resident {
     std::vector<std::shared_ptr<Function>> functions;  ///< For each pass.
     std::vector<std::shared_ptr<const Tables>> tables;
+    std::shared_ptr<Function> fill;  ///< So that the next plan need not load it again.
   };
 
   LoadedPlan(Engine& engine, Transform transform, Choice choice, LoadedKernels kernels);

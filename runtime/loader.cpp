@@ -26,7 +26,9 @@ std::string heuristic_key(const Transform& transform, const Target& target) {
                          target.cache_megabytes, target.kept_megabytes,
                          target.adds_per_clock,  target.multiplies_per_clock,
                          double(target.units),   double(target.line_bytes)};
-  return formatted("heuristic {} {} {} {} {} {} {}", target.arch, transform.shape.key(), transform.shape.words.fold_bit, extent.batch, extent.limbs, extent.cosets, fmt::join(facts, ","));
+  return formatted("heuristic {} {} {} {} {} {} {}", target.arch, transform.shape.key(),
+                   transform.shape.words.fold_bit, extent.batch, extent.limbs, extent.cosets,
+                   fmt::join(facts, ","));
 }
 
 }  // namespace

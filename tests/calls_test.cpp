@@ -75,13 +75,17 @@ TEST_P(Calls, TakeTheNewLayoutsAsTheDocsDefineThem) {
 }
 
 TEST_P(Calls, TransposeATileWhoseLanesAreAllStrands) {
-  EXPECT_TRUE(is_right(transform_of("--log-n 4 --batch 37 --in-layout interleaved"), "1 threads=128 elements=4 / 2,1 elements=4"));
+  EXPECT_TRUE(is_right(transform_of("--log-n 4 --batch 37 --in-layout interleaved"),
+                       "1 threads=128 elements=4 / 2,1 elements=4"));
 }
 
 TEST_P(Calls, ShiftAnLdeWithOrWithoutItsCosetsInTheArguments) {
-  for (const char* flags : {"--log-blowup 2", "--log-blowup 7", "--log-blowup 1 --field bn254", "--log-blowup 2 --modulus-bits 60"}) {
-    EXPECT_TRUE(is_right(transform_of(formatted("--op lde --log-n 7 --shift 5 --shift-from call {}", flags)),
-                         formatted("2,1 threads=8 elements=4{} / 2,2 threads=32 elements=4", std::string_view(flags).ends_with("254") ? " pieces=2" : "")));
+  for (const char* flags : {"--log-blowup 2", "--log-blowup 7", "--log-blowup 1 --field bn254",
+                            "--log-blowup 2 --modulus-bits 60"}) {
+    EXPECT_TRUE(is_right(
+        transform_of(formatted("--op lde --log-n 7 --shift 5 --shift-from call {}", flags)),
+        formatted("2,1 threads=8 elements=4{} / 2,2 threads=32 elements=4",
+                  std::string_view(flags).ends_with("254") ? " pieces=2" : "")));
   }
 }
 

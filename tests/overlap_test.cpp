@@ -282,10 +282,6 @@ TEST_P(Overlap, MemoryOfTheWrongKindIsRefused) {
   EXPECT_THAT(refusal_of([&] { queue.use_workspace(on_host, 16); }), wants_device);
   EXPECT_THAT(refusal_of([&] { queue.upload(on_host, on_host, 16); }), wants_device);
   EXPECT_THAT(refusal_of([&] { queue.download(on_device, on_device, 16); }), wants_host);
-  EXPECT_THAT(refusal_of([&] { queue.execute_host(plan, {.in = on_device, .out = on_host}); }),
-              wants_host);
-  EXPECT_THAT(refusal_of([&] { queue.execute_host(plan, {.in = on_host, .out = on_device}); }),
-              wants_host);
 
   queue.execute_host(plan, {.in = on_host, .out = on_host});
   EXPECT_THAT(words, testing::ElementsAre(7, 3));

@@ -92,8 +92,11 @@ struct LegWriter {
       first += pow2(unsigned(window.size()));
     }
     Weights entry{};
-    for (unsigned bit = 0; bit < shift.entry_slots.size(); ++bit) entry.at(shift.entry_slots[bit]) = shift.pieces << bit;
-    add("shift", {{"windows", windows}, {"coset", sum_context(shift.placement, entry)}, {"twiddle", steps.write(shift)}});
+    for (unsigned bit = 0; bit < shift.entry_slots.size(); ++bit)
+      entry.at(shift.entry_slots[bit]) = shift.pieces << bit;
+    add("shift", {{"windows", windows},
+                  {"coset", sum_context(shift.placement, entry)},
+                  {"twiddle", steps.write(shift)}});
   }
 
   void operator()(const Hold& /*hold*/) { add("hold", json::object()); }
@@ -158,7 +161,8 @@ Kernel pass_kernel(const Shape& shape, const Target& target, const Pass& pass) {
       {"chunk_tiles", pass.first().tile.adjacent_strands() ? json() : json(pass.chunk_tiles(1))},
       {"operations", json::array()}};
   if (const Shift* shift = pass.shift())
-    context["shift"] = {{"registers", shift->register_entries()}, {"windows", std::max<u64>(1, shift->window_entries())}};
+    context["shift"] = {{"registers", shift->register_entries()},
+                        {"windows", std::max<u64>(1, shift->window_entries())}};
   for (const Leg& leg : pass.legs) {
     LegWriter writer{shape, pass, leg, context["operations"]};
     writer.add("leg", tile_context(leg.tile))

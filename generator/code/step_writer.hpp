@@ -29,9 +29,11 @@ class StepWriter {
     const unsigned of_thread = twiddles_++;
     for (unsigned reg = 0; reg < 1U << shift.placement.registers.size(); ++reg) {
       const bool has_own = shift.placement.offset(shift.exponents, reg) != 0;
-      if (!shift.windows.empty()) arithmetic_.twist(reg, of_thread, shift.feeds_transform && !has_own);
+      if (!shift.windows.empty())
+        arithmetic_.twist(reg, of_thread, shift.feeds_transform && !has_own);
       if (!has_own) continue;
-      const nlohmann::json entry{{"kind", "shift"}, {"entry", reg * shift.pieces}, {"pieces", shift.pieces}};
+      const nlohmann::json entry{
+          {"kind", "shift"}, {"entry", reg * shift.pieces}, {"pieces", shift.pieces}};
       arithmetic_.twist(reg, define(entry, 1, false), shift.feeds_transform);
     }
     return of_thread;

@@ -135,7 +135,8 @@ void Leg::list_operations(const Shape& shape, const Target& target, const PassSc
   if (is_second) from.hint = Hint::fresh;
   if (pass.has_two_legs()) (is_second ? from : to).buffer = "via";
   operations.reserve(12 * tile.phases.size());
-  Lister{shape, target, pass, *this, steps_of(shape, target, tile, pass.pieces, tables)}.list(from, to);
+  Lister{shape, target, pass, *this, steps_of(shape, target, tile, pass.pieces, tables)}.list(from,
+                                                                                              to);
 }
 
 }  // namespace nttforge

@@ -2,17 +2,22 @@
 
 namespace nttforge {
 
-std::optional<Shift> Shift::of(const Shape& shape, const Target& target, const Phase& phase, unsigned pieces) {
+std::optional<Shift> Shift::of(const Shape& shape, const Target& target, const Phase& phase,
+                               unsigned pieces) {
   if (!shape.call_shift || shape.log_n == 0 || !phase.stage) return std::nullopt;
   const StageSpan& stage = *phase.stage;
   const bool follows_walk = stage.walk.inverse;
-  if (follows_walk ? !stage.ends_walk() : !stage.starts_walk() || stage.walk.second) return std::nullopt;
+  if (follows_walk ? !stage.ends_walk() : !stage.starts_walk() || stage.walk.second)
+    return std::nullopt;
 
-  // A product of 256-bit words is dear, so they take the largest windows that the arguments can hold.
+  // A product of 256-bit words is dear, so they take the largest windows that the arguments can
+  // hold.
   const bool is_wide = !shape.words.is_machine_word();
   const bool is_cramped = is_wide && target.argument_bytes < 16384;
   const unsigned window_bits = is_cramped ? 3 : is_wide ? 6 : 4;
-  Shift shift{.placement = phase.placement, .entry_slots = phase.placement.registers, .pieces = is_cramped ? 1 : pieces};
+  Shift shift{.placement = phase.placement,
+              .entry_slots = phase.placement.registers,
+              .pieces = is_cramped ? 1 : pieces};
 
   // Before a walk, slot s holds bit s of a coefficient's index. After one, they are reversed.
   Slots others;
@@ -21,10 +26,12 @@ std::optional<Shift> Shift::of(const Shape& shape, const Target& target, const P
     if (!phase.placement.in_registers(slot)) others.push_back(slot);
   }
   shift.windows.resize(ceil_div(others.size(), window_bits));
-  for (std::size_t i = 0; i < others.size(); ++i) shift.windows[i * shift.windows.size() / others.size()].push_back(others[i]);
+  for (std::size_t i = 0; i < others.size(); ++i)
+    shift.windows[i * shift.windows.size() / others.size()].push_back(others[i]);
 
   const unsigned cosets = follows_walk ? 0 : shape.log_blowup;
-  if (cosets > 0 && (shift.register_entries() * shape.words.twiddle_bytes << cosets) <= (is_cramped ? 512 : 2048)) {
+  if (cosets > 0 && (shift.register_entries() * shape.words.twiddle_bytes << cosets) <=
+                        (is_cramped ? 512 : 2048)) {
     for (Slot slot = shape.log_n; slot < shape.log_out(); ++slot) {
       if (!phase.placement.in_registers(slot)) shift.entry_slots.push_back(slot);
     }

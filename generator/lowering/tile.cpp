@@ -201,7 +201,8 @@ class TileBuilder {
     Slots threads =
         take(rest, std::min<std::size_t>(frame_.lane_bits - strand_lanes, thread_slots));
     for (std::size_t bit = frame_.lane_bits; bit < neighbour.threads.size(); ++bit) {
-      if (threads.size() < thread_slots && contains(rest, neighbour.threads[bit])) threads.push_back(neighbour.threads[bit]);
+      if (threads.size() < thread_slots && contains(rest, neighbour.threads[bit]))
+        threads.push_back(neighbour.threads[bit]);
     }
     rest = without(rest, threads);
     append(threads, take(rest, thread_slots - threads.size()));

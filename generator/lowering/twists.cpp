@@ -126,7 +126,8 @@ struct TwistBuilder {
     const std::optional<Shift> shift = Shift::of(shape, target, phase, pieces);
     const bool is_twisted_by_shift = shift && shift->coset_twist;
     std::vector<WeightedSlot> outer;
-    if (phase.twiddles == Twiddles::product && stage.bits > 0) outer = outer_bits(stage, phase.placement);
+    if (phase.twiddles == Twiddles::product && stage.bits > 0)
+      outer = outer_bits(stage, phase.placement);
     if (is_twisted_by_shift) outer = theta_bits(stage);
     std::vector<Step> steps;
     unsigned done = 0;
@@ -153,8 +154,8 @@ struct TwistBuilder {
 
 }  // namespace
 
-std::vector<std::vector<Step>> steps_of(const Shape& shape, const Target& target, const Tile& tile, unsigned pieces,
-                                        std::vector<Table>& tables) {
+std::vector<std::vector<Step>> steps_of(const Shape& shape, const Target& target, const Tile& tile,
+                                        unsigned pieces, std::vector<Table>& tables) {
   TwistBuilder builder{shape, target, tile, pieces, tables};
   std::vector<std::vector<Step>> steps;
   for (const Phase& phase : tile.phases)

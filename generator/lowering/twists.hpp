@@ -53,8 +53,8 @@ struct Step {
 };
 
 /// For each phase of `tile`. Their tables are added to the pass's `tables`.
-std::vector<std::vector<Step>> steps_of(const Shape& shape, const Target& target, const Tile& tile, unsigned pieces,
-                                        std::vector<Table>& tables);
+std::vector<std::vector<Step>> steps_of(const Shape& shape, const Target& target, const Tile& tile,
+                                        unsigned pieces, std::vector<Table>& tables);
 
 /// What the tables of one limb must stay under.
 u64 table_budget(const Shape& shape);

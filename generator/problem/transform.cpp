@@ -147,7 +147,8 @@ std::string Shape::key() const {
 }
 
 std::string Shape::code_key() const {
-  return formatted("{} {} {} {} {} {}", key(), words.fold_bit, words.fold_slack, listed_items, input_bound, root_exponent);
+  return formatted("{} {} {} {} {} {}", key(), words.fold_bit, words.fold_slack, listed_items,
+                   input_bound, root_exponent);
 }
 
 Shape Shape::plainer() const {

@@ -45,10 +45,10 @@ struct Shape {
   unsigned log_out() const { return log_n + log_blowup; }
   bool has_layout(Layout layout) const { return in_layout == layout || out_layout == layout; }
 
+  bool can_work_in_place() const { return in_layout == out_layout && !by_coset; }
+
   /// Whether an input and its output have the same size and layout.
-  bool has_alike_sides() const {
-    return log_blowup == 0 && !by_coset && !short_input && in_layout == out_layout;
-  }
+  bool has_alike_sides() const { return can_work_in_place() && log_blowup == 0 && !short_input; }
 
   bool walks_twice() const { return op == Op::multiply || from_evaluations; }
   bool reversed_in() const { return order == Order::rn || order == Order::rr; }

@@ -14,7 +14,8 @@ struct Counter {
   void operator()(const Put& put) { add_lds_access(put.placement); }
   void operator()(const Multiply& /*multiply*/) { issue(words.twist * (1.5 * elements)); }
   void operator()(const Shift& shift) {
-    issue(words.twist * (2 * elements + (words.is_machine_word() ? 2 : 1) * double(shift.windows.size())));
+    issue(words.twist *
+          (2 * elements + (words.is_machine_word() ? 2 : 1) * double(shift.windows.size())));
   }
   void operator()(const Repeat& /*repeat*/) { share = 1; }
 

@@ -20,7 +20,9 @@ std::filesystem::path own_file() {
   return std::filesystem::weakly_canonical(is_program ? "/proc/self/exe" : module->l_name);
 }
 
-std::filesystem::path bundled_folder() { return own_file().parent_path().parent_path() / "libexec/nttforge"; }
+std::filesystem::path bundled_folder() {
+  return own_file().parent_path().parent_path() / "libexec/nttforge";
+}
 
 Places places_of(const char* variable, const char* usual, const char* within, const char* bundled) {
   Places places{"", std::filesystem::path(usual) / within, bundled_folder() / bundled};
@@ -79,10 +81,14 @@ const std::string& build_identity() {
     const auto look = [](dl_phdr_info* module, std::size_t /*size*/, void* result) {
       const std::span segments(module->dlpi_phdr, module->dlpi_phnum);
       const auto own = reinterpret_cast<std::uintptr_t>(&own_file) - module->dlpi_addr;
-      if (std::ranges::none_of(segments, [&](const auto& part) { return own - part.p_vaddr < part.p_memsz; })) return 0;
+      if (std::ranges::none_of(segments,
+                               [&](const auto& part) { return own - part.p_vaddr < part.p_memsz; }))
+        return 0;
       for (const auto& part : segments) {
         // NOLINTNEXTLINE(*-int-to-ptr)
-        if (part.p_type == PT_NOTE) static_cast<std::string*>(result)->append(reinterpret_cast<const char*>(module->dlpi_addr + part.p_vaddr), part.p_memsz);
+        if (part.p_type == PT_NOTE)
+          static_cast<std::string*>(result)->append(
+              reinterpret_cast<const char*>(module->dlpi_addr + part.p_vaddr), part.p_memsz);
       }
       return 1;
     };

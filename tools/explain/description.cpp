@@ -122,7 +122,8 @@ ordered_json describe_choice(Engine& engine, const Request& request, const Trans
           {"source", name_of(choice.source)},
           {"reason", choice.reason},
           {"workspace_bytes", workspace(false)},
-          {"in_place_workspace_bytes", workspace(true)},
+          {"in_place_workspace_bytes",
+           transform.shape.can_work_in_place() ? ordered_json(workspace(true)) : ordered_json()},
           {"estimated_ms", milliseconds},
           {"kernels", kernels},
           {"profiler_commands", profiler_commands(request, engine.target(), choice.schedule)}};

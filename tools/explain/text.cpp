@@ -94,7 +94,9 @@ TextRows plan_rows(const ordered_json& plan) {
   return {{"schedule", text_at(plan, "schedule")},
           {"source", formatted("{} ({})", text_at(plan, "source"), text_at(plan, "reason"))},
           {"workspace", formatted("{} out of place, {} in place", size_at(plan, "workspace_bytes"),
-                                  size_at(plan, "in_place_workspace_bytes"))},
+                                  plan["in_place_workspace_bytes"].is_null()
+                                      ? "and it cannot work"
+                                      : size_at(plan, "in_place_workspace_bytes"))},
           {"estimate", formatted("{:.3g} ms", number_at(plan, "estimated_ms"))}};
 }
 
