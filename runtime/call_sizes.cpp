@@ -13,8 +13,8 @@ constexpr unsigned log_largest_cell_bytes = 28;  // past this much data, more ch
 constexpr unsigned log_wide_matrix = 9;          // nor do more columns than this
 constexpr unsigned log_largest_bytes = 36;
 constexpr double tolerance = 1.03;
-constexpr double column_tolerance =
-    1.25;  // few programs list items of one modulus, and all would wait
+// Few programs list items of one modulus, and all would wait for more kernels to compile.
+constexpr double column_tolerance = 1.25;
 
 /// One size of call.
 struct Cell {
@@ -73,8 +73,8 @@ std::vector<Choice> rate_candidates(std::vector<Cell>& cells, const Target& targ
 
 /// Takes the candidate that suits most of the remaining cells, until none remains.
 std::vector<std::size_t> cover(const std::vector<Cell>& cells) {
-  std::vector<const Cell*> open;
-  for (const Cell& cell : cells) open.push_back(&cell);
+  std::vector<const Cell*> open(cells.size());
+  std::ranges::transform(cells, open.begin(), [](const Cell& cell) { return &cell; });
   std::vector<std::size_t> taken;
   for (std::size_t next = 0; !open.empty();) {
     taken.push_back(next);

@@ -1,6 +1,23 @@
 #include "generator/lowering/shift.hpp"
 
 namespace nttforge {
+namespace {
+
+/// Cuts the slots into windows of about the same size.
+std::vector<Slots> windows_of(const Slots& slots, unsigned most_bits) {
+  std::vector<Slots> windows(ceil_div(slots.size(), most_bits));
+  for (std::size_t i = 0; i < slots.size(); ++i)
+    windows[i * windows.size() / slots.size()].push_back(slots[i]);
+  return windows;
+}
+
+/// A product of 256-bit words is dear, so they take the largest windows that the arguments hold.
+unsigned window_bits(bool is_wide, bool is_cramped) {
+  if (!is_wide) return 4;
+  return is_cramped ? 3 : 6;
+}
+
+}  // namespace
 
 std::optional<Shift> Shift::of(const Shape& shape, const Target& target, const Phase& phase,
                                unsigned pieces) {
@@ -10,11 +27,8 @@ std::optional<Shift> Shift::of(const Shape& shape, const Target& target, const P
   if (follows_walk ? !stage.ends_walk() : !stage.starts_walk() || stage.walk.second)
     return std::nullopt;
 
-  // A product of 256-bit words is dear, so they take the largest windows that the arguments can
-  // hold.
   const bool is_wide = !shape.words.is_machine_word();
   const bool is_cramped = is_wide && target.argument_bytes < 16384;
-  const unsigned window_bits = is_cramped ? 3 : is_wide ? 6 : 4;
   Shift shift{.placement = phase.placement,
               .entry_slots = phase.placement.registers,
               .pieces = is_cramped ? 1 : pieces};
@@ -25,9 +39,7 @@ std::optional<Shift> Shift::of(const Shape& shape, const Target& target, const P
     shift.exponents.at(slot) = 1U << (follows_walk ? shape.log_n - 1 - slot : slot);
     if (!phase.placement.in_registers(slot)) others.push_back(slot);
   }
-  shift.windows.resize(ceil_div(others.size(), window_bits));
-  for (std::size_t i = 0; i < others.size(); ++i)
-    shift.windows[i * shift.windows.size() / others.size()].push_back(others[i]);
+  shift.windows = windows_of(others, window_bits(is_wide, is_cramped));
 
   const unsigned cosets = follows_walk ? 0 : shape.log_blowup;
   if (cosets > 0 && (shift.register_entries() * shape.words.twiddle_bytes << cosets) <=

@@ -22,8 +22,35 @@ double one_kernel_preference(const Transform& transform, const Target& target) {
 
 }  // namespace
 
-/// Starts from even legs and a middling block, for one leg and for two. A thorough descent then
-/// changes the block and the cut in turn, and ends with the best frame's other variants.
+/// Starts from the first frame that has a variant. A thorough descent then changes the block and
+/// the cut in turn, and ends with the best frames' other variants.
+std::vector<Variant> Space::descend_through(Span span, const std::vector<Frame>& frames,
+                                            bool thorough) const {
+  std::vector<Variant> found;
+  std::multimap<double, const Frame*> times;
+  std::set<const Frame*> tried;
+  std::set<Split> cuts;  // each is also tried with its most usual block
+  const auto visit = [&](const Frame& frame) {
+    if (!tried.insert(&frame).second) return;
+    for (const Variant& variant : variants(span, {frame}, thorough ? 2 : 1))
+      times.emplace(found.emplace_back(variant).milliseconds, &frame);
+  };
+  for (auto frame = frames.begin(); frame != frames.end() && times.empty(); ++frame) visit(*frame);
+  if (!thorough || times.empty()) return found;
+  for (const bool keeps_cut : {true, false, true}) {
+    const Frame& leader = *times.begin()->second;
+    for (const Frame& frame : frames) {
+      if (keeps_cut ? frame.legs == leader.legs
+                    : frame.block == leader.block || cuts.insert(frame.legs).second)
+        visit(frame);
+    }
+  }
+  for (int i = 0; i < 3 && !times.empty(); ++i)
+    append(found, variants(span, {*times.extract(times.begin()).mapped()}));
+  return found;
+}
+
+/// Starts from even legs and a middling block, for one leg and for two.
 std::optional<Variant> Space::descend(Span span, bool thorough) const {
   std::vector<Frame> all = frames(span);
   sort_by(all, [&](const Frame& frame) {
@@ -35,25 +62,10 @@ std::optional<Variant> Space::descend(Span span, bool thorough) const {
   });
   std::vector<Variant> found;
   for (const std::size_t legs : {1, 2}) {
-    std::multimap<double, const Frame*> times;
-    std::set<const Frame*> tried;
-    std::set<Split> cuts;  // each is also tried with its most usual block
-    for (int round = 0; round < (thorough ? 4 : 1); ++round) {
-      const Frame* const leader = times.empty() ? nullptr : times.begin()->second;
-      for (const Frame& frame : all) {
-        const auto is_near = [&] {
-          if (round % 2 == 1) return frame.legs == leader->legs;
-          return frame.block == leader->block || cuts.insert(frame.legs).second;
-        };
-        if (frame.legs.size() != legs || !(leader == nullptr ? times.empty() : is_near()) ||
-            !tried.insert(&frame).second)
-          continue;
-        for (const Variant& variant : variants(span, {frame}, thorough ? 2 : 1))
-          times.emplace(found.emplace_back(variant).milliseconds, &frame);
-      }
-    }
-    for (int i = 0; thorough && i < 3 && !times.empty(); ++i)
-      append(found, variants(span, {*times.extract(times.begin()).mapped()}));
+    std::vector<Frame> alike;
+    std::ranges::copy_if(all, std::back_inserter(alike),
+                         [&](const Frame& frame) { return frame.legs.size() == legs; });
+    append(found, descend_through(span, alike, thorough));
   }
   if (found.empty()) return std::nullopt;
   return std::ranges::min(found, {}, &Variant::milliseconds);

@@ -43,18 +43,22 @@ bool Restriction::allows(const Shape& shape, unsigned start, const PassSchedule&
           std::ranges::all_of(pass.stages, allows_next));
 }
 
+PassSchedule Restriction::with(PassSchedule pass, std::string_view axis, unsigned value) const {
+  if (axis == "twiddles") {
+    for (Stage& stage : pass.stages) stage.twiddles = Twiddles(value);
+  } else {
+    Axis::named(axis).member.set(pass, value);
+  }
+  if (pass.slab > 0 && !names("lag")) pass.lag = 0;
+  return pass;
+}
+
 std::vector<PassSchedule> Restriction::applied_to(const PassSchedule& pass) const {
   std::vector<PassSchedule> passes{pass};
   for (const auto& [name, values] : named_) {
     if (contains(std::array{"passes", "legs", "radix", "threads", "elements"}, name)) continue;
     for (const PassSchedule& original : std::exchange(passes, {})) {
-      for (const unsigned value : values) {
-        PassSchedule& changed = passes.emplace_back(original);
-        if (name != "twiddles") Axis::named(name).member.set(changed, value);
-        for (Stage& stage : changed.stages)
-          stage.twiddles = name == "twiddles" ? Twiddles(value) : stage.twiddles;
-        if (changed.slab > 0 && !names("lag")) changed.lag = 0;
-      }
+      for (const unsigned value : values) passes.push_back(with(original, name, value));
     }
   }
   return passes;

@@ -17,8 +17,9 @@ class Restriction {
   bool names(std::string_view axis) const { return named_.contains(axis); }
 
   /// The named values, else the `usual` ones.
-  std::vector<unsigned> values(std::string_view axis, std::vector<unsigned> usual = {}) const {
-    return names(axis) ? named_.find(axis)->second : std::move(usual);
+  std::vector<unsigned> values(std::string_view axis,
+                               const std::vector<unsigned>& usual = {}) const {
+    return names(axis) ? named_.find(axis)->second : usual;
   }
 
   bool allows(std::string_view axis, u64 value) const {
@@ -33,6 +34,8 @@ class Restriction {
   std::vector<PassSchedule> applied_to(const PassSchedule& pass) const;
 
  private:
+  PassSchedule with(PassSchedule pass, std::string_view axis, unsigned value) const;
+
   std::map<std::string, std::vector<unsigned>, std::less<>> named_;
 };
 

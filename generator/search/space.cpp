@@ -71,49 +71,56 @@ std::optional<Split> Space::best_split(Span span, unsigned passes) const {
   return best.contains(span.end()) ? std::optional(best[span.end()]) : std::nullopt;
 }
 
-std::vector<Frame> Space::frames(Span span, bool all) const {
+/// The named values, else those from `least` to `most`, or `all` that are legal.
+std::vector<unsigned> Space::block_values(std::string_view name, u64 least, u64 most,
+                                          bool all) const {
   const PassSchedule usual;
-  const auto values = [&](std::string_view name, u64 least, u64 most) {
-    std::vector<unsigned> list = Axis::named(name).values({shape_, target_, usual});
-    std::erase_if(list, [&](unsigned value) {
-      return !all && (value < least || value > most) &&
-             !(name == "elements" && nttforge::contains(restriction_.values("radix"), value));
-    });
-    return restriction_.values(name, list);
-  };
+  std::vector<unsigned> list = Axis::named(name).values({shape_, target_, usual});
+  std::erase_if(list, [&](unsigned value) {
+    return !all && (value < least || value > most) &&
+           !(name == "elements" && nttforge::contains(restriction_.values("radix"), value));
+  });
+  return restriction_.values(name, list);
+}
+
+std::vector<PassSchedule> Space::blocks(Span span, const Split& legs, bool all) const {
   const unsigned bytes = shape_.words.bytes;
-  const bool any_size =
-      all || wants_two_legs_ || restriction_.names("threads") || restriction_.names("elements");
+  const unsigned slots = std::max(slots_of(shape_, legs.front()), slots_of(shape_, legs.back()));
+  // Two legs need several blocks on a unit, to work while one waits, and small tiles would spend
+  // their time at the counters.
+  const bool is_free = legs.size() == 1 || all || wants_two_legs_ ||
+                       restriction_.names("threads") || restriction_.names("elements");
+  const u64 largest =
+      is_free ? target_.lds_per_block : target_.lds_per_unit / (target_.legs_may_wait ? 3 : 2);
+  const u64 smallest = std::max<u64>(pow2(slots) * bytes, is_free ? 0 : 16 << 10);
+  const bool may_loop = legs.size() == 1 && shape_.from_evaluations && span.start < shape_.log_n &&
+                        span.end() > shape_.log_n;
+  const u64 points = pow2(
+      Layouts::of(shape_, span.start, span.bits).both(Layout::interleaved) ? slots : shape_.log_n);
+  const u64 least_threads = legs.size() == 1 ? target_.wave_sizes.front() : 128;
+  std::vector<PassSchedule> blocks;
+  for (const unsigned elements : block_values("elements", std::min<u64>(points, bytes > 8 ? 2 : 4),
+                                              std::min<u64>(points, 256 / bytes), all)) {
+    for (const unsigned threads : block_values("threads", least_threads, max_threads, all)) {
+      const u64 tile_bytes = u64{threads} * elements * bytes;
+      if (tile_bytes < smallest || tile_bytes > largest) continue;
+      blocks.push_back({.stages = {}, .threads = threads, .elements = elements});
+      if (may_loop) blocks.emplace_back(blocks.back()).loop = true;
+    }
+  }
+  return blocks;
+}
+
+std::vector<Frame> Space::frames(Span span, bool all) const {
   std::vector<Frame> frames;
   for (const Split& legs : legs_of(transform_, target_, span, all || wants_two_legs_)) {
-    const unsigned slots = std::max(slots_of(shape_, legs.front()), slots_of(shape_, legs.back()));
-    // Two legs need several blocks on a unit, to work while one waits, and small tiles would spend
-    // their time at the counters.
-    const bool is_free = legs.size() == 1 || any_size;
-    const u64 largest =
-        is_free ? target_.lds_per_block : target_.lds_per_unit / (target_.legs_may_wait ? 3 : 2);
-    const u64 smallest = std::max<u64>(pow2(slots) * bytes, is_free ? 0 : 16 << 10);
-    const bool may_loop = legs.size() == 1 && shape_.from_evaluations &&
-                          span.start < shape_.log_n && span.end() > shape_.log_n;
-    const u64 points =
-        pow2(Layouts::of(shape_, span.start, span.bits).both(Layout::interleaved) ? slots
-                                                                                  : shape_.log_n);
-    for (const unsigned elements : values("elements", std::min<u64>(points, bytes > 8 ? 2 : 4),
-                                          std::min<u64>(points, 256 / bytes))) {
-      for (const unsigned threads :
-           values("threads", legs.size() == 1 ? target_.wave_sizes.front() : 128, max_threads)) {
-        const u64 tile_bytes = u64{threads} * elements * bytes;
-        if (tile_bytes < smallest || tile_bytes > largest) continue;
-        frames.push_back({legs, {.stages = {}, .threads = threads, .elements = elements}});
-        if (may_loop) frames.emplace_back(frames.back()).block.loop = true;
-      }
-    }
+    for (const PassSchedule& block : blocks(span, legs, all)) frames.push_back({legs, block});
   }
   return frames;
 }
 
 /// The first `most` that are legal, in order of their times.
-std::vector<Variant> Space::rank(Span span, std::vector<PassSchedule> passes,
+std::vector<Variant> Space::rank(Span span, const std::vector<PassSchedule>& passes,
                                  std::size_t most) const {
   std::set<PassSchedule> seen;
   std::vector<Variant> variants;

@@ -62,10 +62,14 @@ class Space {
   bool contains(const Schedule& schedule) const;
 
  private:
+  std::vector<unsigned> block_values(std::string_view name, u64 least, u64 most, bool all) const;
+  std::vector<PassSchedule> blocks(Span span, const Split& legs, bool all) const;
   bool allows(Span span, const PassSchedule& pass) const;
-  std::vector<Variant> rank(Span span, std::vector<PassSchedule> passes,
+  std::vector<Variant> rank(Span span, const std::vector<PassSchedule>& passes,
                             std::size_t most = -1) const;
   std::optional<Variant> descend(Span span, bool thorough) const;
+  std::vector<Variant> descend_through(Span span, const std::vector<Frame>& frames,
+                                       bool thorough) const;
 
   /// By the best variant that `descend` has found for each span; infinity if one has none.
   double time_of(const Split& split) const;

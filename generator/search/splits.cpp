@@ -99,10 +99,11 @@ unsigned slots_of(const Shape& shape, Span span) {
   return std::max(turn - span.start, span.end() - turn);
 }
 
-std::vector<Split> splits_of(const Transform& transform, const Target& target) {
-  const Shape& shape = transform.shape;
+namespace {
+
+/// The splits in which every pass has one leg.
+std::vector<Split> plain_splits(const Shape& shape, const Target& target) {
   std::vector<Split> splits;
-  if (shape.op == Op::reorder) return {split_from({0})};
   std::vector<std::vector<unsigned>> cuts = cuts_of(shape, target, shape.log_n);
   // The tile that changes the layout needs room for runs on both sides, and so has few slots.
   for (unsigned few = 4; shape.in_layout != shape.out_layout && few < std::min(9U, shape.log_n);
@@ -128,6 +129,15 @@ std::vector<Split> splits_of(const Transform& transform, const Target& target) {
     both[cut.size() - 1] *= 2;
     splits.push_back(split_from(both));
   }
+  return splits;
+}
+
+}  // namespace
+
+std::vector<Split> splits_of(const Transform& transform, const Target& target) {
+  const Shape& shape = transform.shape;
+  if (shape.op == Op::reorder) return {split_from({0})};
+  std::vector<Split> splits = plain_splits(shape, target);
 
   // Neighbours merge into passes of two legs. Each pair in turn, from the back, so that none merges
   // twice.

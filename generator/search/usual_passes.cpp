@@ -116,18 +116,36 @@ PassSchedule in_slabs(const Shape& shape, const Target& target, PassSchedule pas
   return pass;
 }
 
+namespace {
+
+/// How many transforms a block may work on together.
+std::vector<u64> usual_shares(const Transform& transform, const Split& legs,
+                              const PassSchedule& pass) {
+  const Shape& shape = transform.shape;
+  const u64 batch = transform.extent.batch;
+  const u64 columns = u64{pass.threads} * pass.elements >>
+                      slots_of(shape, shape.reversed_out() ? legs.back() : legs.front());
+  const Layouts layouts = Layouts::of(shape, legs[0].start, legs[0].bits);
+  // Runs in the matrix are as long as the share, and those on the other side as what is left.
+  const auto for_run = [&](u64 bytes) {
+    return std::min({std::max<u64>(bytes / shape.words.bytes, 1), std::bit_ceil(batch), columns});
+  };
+  if (layouts.in != layouts.out) return {for_run(64), for_run(128), for_run(32)};
+  // Sharing enlarges two legs' chunk, which pays only where twiddles outweigh the data.
+  if (layouts.both(Layout::contiguous) && (legs.size() == 1 || shape.words.bytes == 4))
+    return {pass.share, std::min({columns, std::bit_floor(batch), u64{pass.threads}, u64{8}})};
+  return {pass.share};
+}
+
+}  // namespace
+
 std::vector<PassSchedule> usual_passes(const Transform& transform, const Target& target,
                                        const Split& legs, const PassSchedule& block,
                                        const std::vector<unsigned>& radices) {
   const Shape& shape = transform.shape;
-  const unsigned threads = block.threads;
   const unsigned elements = block.elements;
-  const u64 columns =
-      u64{threads} * elements >> slots_of(shape, shape.reversed_out() ? legs.back() : legs.front());
-  const u64 share =
-      std::min({columns, std::bit_floor(transform.extent.batch), u64{threads}, u64{8}});
-  const Layouts layouts = Layouts::of(shape, legs[0].start, legs[0].bits);
   PassSchedule pass = usual_settings(transform, target, legs, block);
+  const std::vector<u64> shares = usual_shares(transform, legs, pass);
   std::vector<PassSchedule> passes;
   // Radix-2 steps do not care how stages are cut, and two legs have the cut between them to choose.
   const bool sizes_matter = !radices.empty() || (shape.words.step_bits > 1 && legs.size() == 1);
@@ -142,16 +160,7 @@ std::vector<PassSchedule> usual_passes(const Transform& transform, const Target&
     for (const u64 limit : table_limits) {
       pass.stages =
           usual_stages(shape, widest_stage, legs, slack, std::min(limit, table_budget(shape) / 3));
-      // Runs in the matrix are as long as the share, and those on the other side as what is left.
-      for (const u64 run : {64, 128, 32}) {
-        if (layouts.in != layouts.out)
-          pass.share = unsigned(std::min({std::max<u64>(run / shape.words.bytes, 1),
-                                          std::bit_ceil(transform.extent.batch), columns}));
-        if (run == 64 || layouts.in != layouts.out) passes.push_back(pass);
-      }
-      // Sharing enlarges two legs' chunk, which pays only where twiddles outweigh the data.
-      if (layouts.both(Layout::contiguous) && (legs.size() == 1 || shape.words.bytes == 4))
-        passes.emplace_back(pass).share = unsigned(share);
+      for (const u64 share : shares) passes.emplace_back(pass).share = unsigned(share);
     }
   }
   // Elsewhere a slab is just a neighbour of the same legs with waiting.

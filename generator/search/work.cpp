@@ -52,7 +52,7 @@ struct Counter {
     issue({elements + elements / double(pow2(access.vector_bits)) * (is_matrix ? 3 : 1) +
                (access.placement.rows.empty() ? 20 : 35),
            0});
-    const double wave_run =
+    const auto wave_run =
         double(pow2(tile.log_run(access.placement, access.view.addresses, access.view.layout)) *
                words.bytes);
     const u64 width = transform.extent.batch;

@@ -86,9 +86,8 @@ const std::string& build_identity() {
         return 0;
       for (const auto& part : segments) {
         // NOLINTNEXTLINE(*-int-to-ptr)
-        if (part.p_type == PT_NOTE)
-          static_cast<std::string*>(result)->append(
-              reinterpret_cast<const char*>(module->dlpi_addr + part.p_vaddr), part.p_memsz);
+        const auto* const bytes = reinterpret_cast<const char*>(module->dlpi_addr + part.p_vaddr);
+        if (part.p_type == PT_NOTE) static_cast<std::string*>(result)->append(bytes, part.p_memsz);
       }
       return 1;
     };

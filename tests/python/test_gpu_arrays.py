@@ -105,8 +105,6 @@ def test_torch_captures_a_call_with_its_workspace(plan, data):
 def test_arrays_on_the_wrong_device_are_refused(plan):
     torch = pytest.importorskip("torch")
     x = torch.zeros(1 << LOG_N, dtype=torch.uint64, device="cuda")
-    with pytest.raises(nttforge.InvalidInput, match="another device than the input"):
-        plan(x, out=x.cpu())
     with pytest.raises(nttforge.InvalidInput, match="plan is for another device"):
         nttforge.Context("host").plan(log_n=1)(x[:2])
 

@@ -39,32 +39,43 @@ std::string Draws::unchecked_problem(unsigned max_log_n) {
   if (interleaved)
     flags += pick(std::array{" --layout", " --in-layout", " --out-layout"}) +
              std::string(" interleaved");
-  if (op == Op::lde)
-    flags += formatted(" --log-blowup {} --lde-from {}", log_blowup,
-                       name_of(pick(values_of<LdeFrom>())));
-  if (op == Op::multiply) flags += " --form " + name_of(pick(values_of<Form>()));
+  if (op == Op::lde) flags += lde_flags(log_blowup);
+  if (op == Op::multiply) flags += product_flags();
   if (op != Op::multiply) flags += " --order " + name_of(pick(values_of<Order>()));
   if (shifts && (call_shift ? !one_in(6) : one_in(2))) flags += formatted(" --shift {}", random_());
   if (call_shift) flags += " --shift-from call";
-  if (op == Op::lde && one_in(3)) {
+  if (flags.find("--in2-from") == std::string::npos && one_in(5))
+    flags += formatted(" --in-length {}", between(1, 1U << log_n));
+  return flags +
+         stride_and_root_flags(Transform::of(problems_from(parse_flag_line(flags))[0]), negacyclic);
+}
+
+std::string Draws::lde_flags(unsigned log_blowup) {
+  std::string flags =
+      formatted(" --log-blowup {} --lde-from {}", log_blowup, name_of(pick(values_of<LdeFrom>())));
+  if (one_in(3)) {
     const unsigned first = between(0, (1U << log_blowup) - 1);
     flags += formatted(" --cosets {}..{}", first, between(first, (1U << log_blowup) - 1));
   }
-  if (op == Op::multiply && one_in(3)) flags += " --in2-batch shared";
-  if (op == Op::multiply && one_in(3)) {
-    flags += " --in2-from evaluations";
-  } else if (one_in(5)) {
-    flags += formatted(" --in-length {}", between(1, 1U << log_n));
-  }
+  return flags;
+}
 
-  const Transform tight = Transform::of(problems_from(parse_flag_line(flags))[0]);
+std::string Draws::product_flags() {
+  std::string flags = " --form " + name_of(pick(values_of<Form>()));
+  if (one_in(3)) flags += " --in2-batch shared";
+  if (one_in(3)) flags += " --in2-from evaluations";
+  return flags;
+}
+
+std::string Draws::stride_and_root_flags(const Transform& tight, bool negacyclic) {
+  std::string flags;
   if (one_in(3)) {
     const unsigned padding = between(0, 5);
     flags += formatted(" --in-stride {} --out-stride {}", tight.extent.in_stride + padding,
                        tight.extent.out_stride + (one_in(2) ? padding : between(0, 5)));
   }
-  if (op != Op::reorder && !tight.shape.by_coset &&
-      one_in(3)) {  // any odd power of a root has the same order
+  // Any odd power of a root has the same order.
+  if (tight.shape.op != Op::reorder && !tight.shape.by_coset && one_in(3)) {
     std::vector<std::string> roots;
     for (const Limb& limb : tight.limbs) {
       roots.push_back(PrimeField(limb.modulus)
@@ -127,6 +138,23 @@ PassSchedule Draws::pass(const Shape& shape, const Target& target, unsigned star
   return pass;
 }
 
+void Draws::vary(const Shape& shape, const Target& target, const Schedule& schedule,
+                 PassSchedule& pass) {
+  const auto try_value = [&](const Axis& axis, unsigned value) {
+    const PassSchedule before = pass;
+    axis.member.set(pass, value);
+    if (!is_legal(shape, target, schedule)) pass = before;
+  };
+  // Few passes suit these two, so they are tried on a schedule that is legal already.
+  try_value(Axis::named("loop"), one_in(3) ? 0 : 1);
+  try_value(Axis::named("ahead"), one_in(2) ? between(1, 9) : 0);
+  // So is every switch and choice, which a new one then joins by itself.
+  for (const Axis& axis : axes()) {
+    if (!axis.member.spellings.empty() && one_in(4))
+      try_value(axis, pick(axis.values({shape, target, pass})));
+  }
+}
+
 Schedule Draws::schedule(const Shape& shape, const Target& target, unsigned passes) {
   const unsigned total = total_bits(shape);
   bool may_pair = shape.words.bytes <= 8 && one_in(2);
@@ -141,21 +169,7 @@ Schedule Draws::schedule(const Shape& shape, const Target& target, unsigned pass
       start = end;
     }
     if (!is_legal(shape, target, schedule)) continue;
-    // Few passes suit these two, so they are tried on a schedule that is legal already.
-    for (PassSchedule& pass : schedule.passes) {
-      const auto try_value = [&](const Axis& axis, unsigned value) {
-        const PassSchedule before = pass;
-        axis.member.set(pass, value);
-        if (!is_legal(shape, target, schedule)) pass = before;
-      };
-      try_value(Axis::named("loop"), one_in(3) ? 0 : 1);
-      try_value(Axis::named("ahead"), one_in(2) ? between(1, 9) : 0);
-      // So is every switch and choice, which a new one then joins by itself.
-      for (const Axis& axis : axes()) {
-        if (!axis.member.spellings.empty() && one_in(4))
-          try_value(axis, pick(axis.values({shape, target, pass})));
-      }
-    }
+    for (PassSchedule& pass : schedule.passes) vary(shape, target, schedule, pass);
     return schedule;
   }
 }

@@ -30,6 +30,12 @@ class Draws {
 
   std::string moduli(unsigned log_order, bool allow_basis);
   std::string unchecked_problem(unsigned max_log_n);
+  std::string lde_flags(unsigned log_blowup);
+  std::string product_flags();
+  std::string stride_and_root_flags(const Transform& tight, bool negacyclic);
+
+  /// Changes `pass`, which is one of the schedule's, as far as the schedule stays legal.
+  void vary(const Shape& shape, const Target& target, const Schedule& schedule, PassSchedule& pass);
   PassSchedule pass(const Shape& shape, const Target& target, unsigned start, unsigned bits,
                     bool two_legs);
 

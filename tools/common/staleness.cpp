@@ -19,9 +19,9 @@ std::string_view tools_of(std::string_view toolchain) {
 
 std::string source_mark(const Kernel& kernel) { return digest(kernel.source).substr(0, 12); }
 
-std::optional<Resources> recorded_resources(const Record& record, std::size_t index) {
+std::optional<Resources> recorded_resources(const Record& record, std::size_t pass) {
   try {
-    const nlohmann::json kernel = nlohmann::json::parse(record.kernels).at(index);
+    const nlohmann::json kernel = nlohmann::json::parse(record.kernels).at(pass);
     return Resources{kernel.at(0).get<unsigned>(), kernel.at(2).get<unsigned>()};
   } catch (const nlohmann::json::exception&) {
     return std::nullopt;
