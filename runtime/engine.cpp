@@ -52,7 +52,10 @@ void Engine::warm_up() {
   if (target_.backend == Backend::host) return;
   on_threads(2, [&](u64 task) {
     try {
-      task == 0 ? void(pool_anchor_ = device_->allocate_internal(1)) : void(cache_.compiler());
+      if (task == 0) cache_.compiler();
+      // HIP has no pool to keep open, and freeing its memory would wait for the device.
+      if (task == 1 && target_.backend == Backend::cuda)
+        pool_anchor_ = device_->allocate_internal(1);
     } catch (const Error&) {
       return;  // packed code needs no compiler, and a plan that needs either says so
     }

@@ -60,7 +60,7 @@ def posing_as_cuda():
     ctypes.c_int.from_address(pointer_of(capsule, b"dltensor") + 8).value = 2  # kDLCUDA
     return capsule
 try:
-    plan._core.execute(posing_as_cuda(), None, posing_as_cuda(), None, 0, print, x)
+    plan._core.execute(posing_as_cuda(), None, posing_as_cuda(), None, None, 0, print, x)
 except nttforge.InvalidInput as error:
     print(error)
 """
