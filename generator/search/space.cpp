@@ -145,7 +145,7 @@ std::vector<Variant> Space::variants(Span span, const std::vector<Frame>& frames
          usual_passes(transform_, target_, legs, block, restriction_.values("radix")))
       append(passes, restriction_.applied_to(pass));
   }
-  return rank(span, std::move(passes), most);
+  return rank(span, passes, most);
 }
 
 Situation Space::situation(Span span, const PassSchedule& pass) const {
@@ -179,7 +179,7 @@ std::vector<Variant> Space::neighbours(Span span, const PassSchedule& pass) cons
     waiting.lag = std::min(at.resident_blocks / 3, lags.back());
   }
   std::erase(passes, pass);
-  return rank(span, std::move(passes));
+  return rank(span, passes);
 }
 
 double Space::predict(Span span, const PassSchedule& pass) const {
