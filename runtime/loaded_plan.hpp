@@ -40,7 +40,7 @@ class LoadedPlan {
   LoadedPlan(Engine& engine, Transform transform, Choice choice, LoadedKernels kernels);
   ~LoadedPlan() { device_->collect_from_graphs(); }
 
-  /// `others[sizes.cells[...]]` then serves each call. A null one leaves its calls to this plan.
+  /// `sizes` then picks one of `others` for each call. A null one leaves its calls to this plan.
   void add_others(CallSizes sizes, std::vector<std::shared_ptr<const LoadedPlan>> others);
   const LoadedPlan& serving(const Call& call) const;
 

@@ -8,8 +8,8 @@ namespace {
 
 /// All that decides a pass's tables.
 struct Recipe {
-  std::string
-      seeds;  ///< What the table kernel reads: the moduli, then each table's seeds for every plane.
+  /// What the table kernel reads: the moduli, then each table's seeds for every plane.
+  std::string seeds;
   std::vector<TableArguments> tables;  ///< With no addresses yet.
   std::vector<u64> seed_starts;
   std::string key;

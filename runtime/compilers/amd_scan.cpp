@@ -13,10 +13,6 @@ constexpr unsigned vcc = 106;
 constexpr unsigned first_vector_register = 256;
 using Registers = std::bitset<512>;
 
-bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
-  return std::ranges::any_of(prefixes, [&](std::string_view one) { return text.starts_with(one); });
-}
-
 bool has(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
@@ -249,6 +245,10 @@ class Pipeline {
 };
 
 }  // namespace
+
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view one) { return text.starts_with(one); });
+}
 
 bool is_multiply(std::string_view mnemonic) {
   return starts_with_any(mnemonic, {"v_mul_lo_u32", "v_mul_hi_u32", "v_mul_hi_i32", "v_mad_u64",

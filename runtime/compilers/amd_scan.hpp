@@ -32,6 +32,7 @@ struct VectorCycles {
 
 VectorCycles vector_cycles(std::string_view listing);
 
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes);
 bool is_multiply(std::string_view mnemonic);
 
 }  // namespace nttforge

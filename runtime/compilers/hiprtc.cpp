@@ -23,16 +23,13 @@ nlohmann::json kernel_metadata(const std::string& code) {
 
 InstructionKind kind_of_mnemonic(std::string_view name) {
   using Kind = InstructionKind;
-  const auto starts = [&](std::initializer_list<std::string_view> prefixes) {
-    return std::ranges::any_of(prefixes,
-                               [&](std::string_view prefix) { return name.starts_with(prefix); });
-  };
   if (is_multiply(name)) return Kind::multiply;
-  if (starts({"v_"})) return Kind::alu;
-  if (starts({"ds_"})) return Kind::lds;
-  if (starts({"global_", "flat_", "buffer_", "scratch_"})) return Kind::memory;
-  const bool controls = starts({"s_wait", "s_delay", "s_nop", "s_clause", "s_barrier", "s_branch",
-                                "s_cbranch", "s_sendmsg", "s_endpgm"});
+  if (starts_with_any(name, {"v_"})) return Kind::alu;
+  if (starts_with_any(name, {"ds_"})) return Kind::lds;
+  if (starts_with_any(name, {"global_", "flat_", "buffer_", "scratch_"})) return Kind::memory;
+  const bool controls =
+      starts_with_any(name, {"s_wait", "s_delay", "s_nop", "s_clause", "s_barrier", "s_branch",
+                             "s_cbranch", "s_sendmsg", "s_endpgm"});
   return controls ? Kind::other : Kind::scalar;
 }
 

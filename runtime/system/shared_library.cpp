@@ -10,18 +10,15 @@
 namespace nttforge {
 namespace {
 
-/// The program or library that holds this code.
-std::filesystem::path own_file() {
+std::filesystem::path bundled_folder() {
   Dl_info symbol{};
   link_map* module = nullptr;
-  dladdr1(reinterpret_cast<void*>(&own_file), &symbol, reinterpret_cast<void**>(&module),
+  dladdr1(reinterpret_cast<void*>(&bundled_folder), &symbol, reinterpret_cast<void**>(&module),
           RTLD_DL_LINKMAP);
   const bool is_program = *module->l_name == '\0';
-  return std::filesystem::weakly_canonical(is_program ? "/proc/self/exe" : module->l_name);
-}
-
-std::filesystem::path bundled_folder() {
-  return own_file().parent_path().parent_path() / "libexec/nttforge";
+  const auto own =
+      std::filesystem::weakly_canonical(is_program ? "/proc/self/exe" : module->l_name);
+  return own.parent_path().parent_path() / "libexec/nttforge";
 }
 
 Places places_of(const char* variable, const char* usual, const char* within, const char* bundled) {
@@ -80,7 +77,7 @@ const std::string& build_identity() {
     std::string found;
     const auto look = [](dl_phdr_info* module, std::size_t /*size*/, void* result) {
       const std::span segments(module->dlpi_phdr, module->dlpi_phnum);
-      const auto own = reinterpret_cast<std::uintptr_t>(&own_file) - module->dlpi_addr;
+      const auto own = reinterpret_cast<std::uintptr_t>(&bundled_folder) - module->dlpi_addr;
       if (std::ranges::none_of(segments,
                                [&](const auto& part) { return own - part.p_vaddr < part.p_memsz; }))
         return 0;
